@@ -2,6 +2,7 @@ package tensor
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 )
@@ -36,21 +37,22 @@ var dtypes = [...]struct {
 	name   string
 	size   int
 	kernel DType
+	goType reflect.Type
 }{
-	0:          {"invalid", 0, 0},
-	Bool:       {"bool", 1, Bool},
-	Int8:       {"int8", 1, Int32},
-	Int16:      {"int16", 2, Int32},
-	Int32:      {"int32", 4, Int32},
-	Int64:      {"int64", 8, Int64},
-	Uint8:      {"uint8", 1, Int32},
-	Uint16:     {"uint16", 2, Int32},
-	Uint32:     {"uint32", 4, Int64},
-	Uint64:     {"uint64", 8, Int64},
-	Float32:    {"float32", 4, Float32},
-	Float64:    {"float64", 8, Float64},
-	Complex64:  {"complex64", 8, Complex64},
-	Complex128: {"complex128", 16, Complex128},
+	0:          {"invalid", 0, 0, nil},
+	Bool:       {"bool", 1, Bool, reflect.TypeFor[bool]()},
+	Int8:       {"int8", 1, Int32, reflect.TypeFor[int8]()},
+	Int16:      {"int16", 2, Int32, reflect.TypeFor[int16]()},
+	Int32:      {"int32", 4, Int32, reflect.TypeFor[int32]()},
+	Int64:      {"int64", 8, Int64, reflect.TypeFor[int64]()},
+	Uint8:      {"uint8", 1, Int32, reflect.TypeFor[uint8]()},
+	Uint16:     {"uint16", 2, Int32, reflect.TypeFor[uint16]()},
+	Uint32:     {"uint32", 4, Int64, reflect.TypeFor[uint32]()},
+	Uint64:     {"uint64", 8, Int64, reflect.TypeFor[uint64]()},
+	Float32:    {"float32", 4, Float32, reflect.TypeFor[float32]()},
+	Float64:    {"float64", 8, Float64, reflect.TypeFor[float64]()},
+	Complex64:  {"complex64", 8, Complex64, reflect.TypeFor[complex64]()},
+	Complex128: {"complex128", 16, Complex128, reflect.TypeFor[complex128]()},
 }
 
 // KernelTypes returns the types that kernels compute with.
@@ -123,3 +125,32 @@ func (d DType) KernelType() DType { return dtypes[d].kernel }
 
 // IsInteger reports whether d is a signed or unsigned integer type.
 func (d DType) IsInteger() bool { return Int8 <= d && d <= Uint64 }
+
+// IsComplex reports whether d is a complex type.
+func (d DType) IsComplex() bool { return d == Complex64 || d == Complex128 }
+
+func (d DType) isUnsigned() bool { return Uint8 <= d && d <= Uint64 }
+
+// promote returns the type that NumPy gives a mix of a and b.
+// The zero DType yields to any other.
+func promote(a, b DType) DType {
+	a, b = min(a, b), max(a, b)
+	switch {
+	case a <= Bool || a == b:
+		return b
+	case b.IsInteger():
+		if a.isUnsigned() == b.isUnsigned() {
+			return b
+		}
+		if b == Uint64 {
+			return Float64
+		}
+		return max(a, Int16+(b-Uint8)) // the signed type twice as wide as b
+	case a.IsInteger() && a.Size() <= 2 || a == Float32:
+		return b
+	case b.IsComplex():
+		return Complex128
+	default:
+		return Float64
+	}
+}

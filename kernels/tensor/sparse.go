@@ -35,3 +35,8 @@ type Sparse struct {
 
 // Stored returns the number of entries, zeros and duplicates included.
 func (s Sparse) Stored() int { return s.Values.Len() }
+
+// HasFill reports whether the cells without an entry hold something other than zero.
+func (s Sparse) HasFill() bool {
+	return s.Fill.Len() > 0 && Data[bool](s.Fill.Cast(Bool))[0]
+}

@@ -95,3 +95,10 @@ func (t Tensor) Reshape(shape ...int) (Tensor, error) {
 	}
 	return Tensor{t.dtype, slices.Clone(shape), t.data}, nil
 }
+
+// Span returns a view of rank 1 of the elements from lo up to hi, counted in
+// row-major order. Like slicing, it panics if they are out of range.
+func (t Tensor) Span(lo, hi int) Tensor {
+	size := t.dtype.Size()
+	return Tensor{t.dtype, []int{hi - lo}, t.data[:len(t.data):len(t.data)][lo*size : hi*size]}
+}
