@@ -1,0 +1,97 @@
+package cpu
+
+import (
+	"sort"
+
+	"github.com/sparsetrace/sparsetrace/kernels/internal/backend"
+)
+
+func (t typed[I, V]) assign(a backend.Compressed, rowIDs, colIDs backend.IDs, values backend.Array) backend.Compressed {
+	rows, cols := resolve[I](t.host, rowIDs), resolve[I](t.host, colIDs)
+	n, src := values.Len, t.open(a)
+	slots, _ := scratch[I](t.host, n)
+	parts := t.parts(n * searchCost)
+	missing := t.tally(n, parts, func(_, from, to int) (count int) {
+		src.locate(slots[from:to], view[I](rows)[from:], view[I](cols)[from:])
+		for _, slot := range slots[from:to] {
+			count += one(slot < 0)
+		}
+		return count
+	})
+	if missing[parts] == 0 {
+		// Each thread owns some of the slots, so that the last write wins.
+		t.split(len(src.values), t.lanes(8*n), func(_, from, to int) {
+			store(src.values[from:to], from, slots, view[V](values))
+		})
+		return a
+	}
+	checkFits[I](n)
+	writes := backend.Entries{
+		Shape:  []int{a.Rows, a.Cols},
+		Coords: []backend.Array{rows, cols},
+		Values: resolve[I](t.host, backend.Whole(n)),
+	}
+	return t.insert(a, t.Sort(writes, backend.KeepLast), slots, view[V](values))
+}
+
+// store writes, in order, the values whose slots lie in dst, which starts at base.
+//
+//go:noinline
+func store[I index, V word](dst []V, base int, slots []I, values []V) {
+	var owned [batch]uint8
+	for len(slots) > 0 {
+		size, n := min(batch, len(slots)), 0
+		for k, slot := range slots[:size] {
+			owned[uint8(n)] = uint8(k)
+			n += one(uint(int(slot)-base) < uint(len(dst)))
+		}
+		for _, k := range owned[:n] {
+			dst[int(slots[k])-base] = values[k]
+		}
+		slots, values = slots[size:], values[size:]
+	}
+}
+
+// insert returns a copy of a with some cells written. The writes are canonical,
+// and their values are positions in slots, from [csr.locate], and in values.
+func (t typed[I, V]) insert(a backend.Compressed, writes backend.Entries, slots []I, values []V) backend.Compressed {
+	src := t.open(a)
+	rows, cols, order := view[I](writes.Coords[0]), view[I](writes.Coords[1]), view[I](writes.Values)
+	// A write goes before the old entry at places[k], or replaces it; added[k]
+	// of the earlier writes do the former.
+	layout, _, total := measure(t.host, len(order), 4, func(places, added []I, from int) (count int) {
+		gather(places, slots, order[from:][:len(places)])
+		for k, slot := range places {
+			count += one(slot < 0)
+			places[k], added[k] = slot^(slot>>(8*sizeOf[I]()-1)), I(count)
+		}
+		return count
+	})
+	places, added := layout.starts, layout.offsets
+
+	result := backend.Compressed{Rows: a.Rows, Cols: a.Cols, Canonical: true}
+	result.Offsets, _ = newOffsets[I](t.host, a.Rows)
+	dst := t.reserve(&result, a.Values.DType, len(src.indices)+total)
+	findOffsets(t.host, dst.offsets, rows)
+	t.eachCosting(len(dst.offsets), 2, func(from, to int) {
+		for row := from; row < to; row++ {
+			dst.offsets[row] = src.offsets[row] + added[dst.offsets[row]]
+		}
+	})
+	t.each(len(dst.indices), func(at, to int) {
+		k := sort.Search(len(places), func(k int) bool { return int(places[k]+added[k]) >= at })
+		for ; at < to; k++ {
+			end, from := to, at-int(added[k])
+			if k < len(places) {
+				end = min(to, int(places[k]+added[k]))
+			}
+			copy(dst.indices[at:end], src.indices[from:])
+			copy(dst.values[at:end], src.values[from:])
+			if end < to {
+				dst.indices[end], dst.values[end] = cols[k], values[order[k]]
+			}
+			at = end + 1
+		}
+	})
+	return result
+}

@@ -1,0 +1,276 @@
+package cpu
+
+import (
+	"math/bits"
+	"unsafe"
+)
+
+// distribute is a stable counting sort on several lanes, each of which holds
+// the next share of the items. First count adds up a lane's items by bin. Then
+// scatter moves each to its bin's cursor, and advances that. The first bin
+// starts at base, and bin b ends at bounds[b+1]; bounds[0] is left alone.
+func distribute[I index](h *host, bounds []I, base, lanes int, count, scatter func(lane int, bins []I)) {
+	bins := len(bounds) - 1
+	pitch := bins + 32 // keeps lanes off each other's cache lines
+	spare, block := scratch[I](h, (lanes-1)*pitch)
+	defer block.Free()
+	tables := make([][]I, lanes)
+	for lane := range lanes - 1 {
+		tables[lane] = spare[lane*pitch:][:bins]
+	}
+	tables[lanes-1] = bounds[1:] // the last lane's cursors stop at the ends of the bins
+	h.run(lanes, func(lane int) {
+		clear(tables[lane])
+		count(lane, tables[lane])
+	})
+	parts, before := h.parts(bins*lanes/2), []int{0}
+	if parts > 1 {
+		before = h.tally(bins, parts, func(_, from, to int) (total int) {
+			for _, table := range tables {
+				for _, n := range table[from:to] {
+					total += int(n)
+				}
+			}
+			return total
+		})
+	}
+	h.split(bins, parts, func(part, from, to int) {
+		at := I(base + before[part])
+		for bin := from; bin < to; bin++ {
+			for _, table := range tables {
+				table[bin], at = at, at+table[bin]
+			}
+		}
+	})
+	h.run(lanes, func(lane int) { scatter(lane, tables[lane]) })
+}
+
+// A record is a value and the key to sort it by.
+type record[V word] struct {
+	halves struct{ low, high uint32 } // so that a small value needs no padding
+	value  V
+}
+
+func (r *record[V]) key() uint64       { return *(*uint64)(unsafe.Pointer(&r.halves)) }
+func (r *record[V]) setKey(key uint64) { *(*uint64)(unsafe.Pointer(&r.halves)) = key }
+
+// A keySource writes the keys of the items from a position on.
+type keySource func(keys []uint64, from int)
+
+const (
+	keyBlock     = 1024 // keys made at a time
+	fanBits      = 10   // the widest digit for data in memory
+	digitBits    = 11   // the widest digit for data in cache
+	insertionMax = 24
+)
+
+// A sorter sorts records stably. It splits them by the leading bits of their
+// keys into buckets that fit a core's cache, and finishes each of those from
+// the last digit to the first.
+type sorter[V word] struct {
+	*host
+	runs [][]record[V] // the buckets in order; equal keys share one
+}
+
+// sortByKey returns values with their keys, which have width bits, as runs to
+// be read one after the other. Each run goes through finish once it is sorted.
+// The runs last until release is called.
+func sortByKey[V word](h *host, values []V, keys keySource, width int, finish func([]record[V]) []record[V]) (runs [][]record[V], release func()) {
+	s, n := sorter[V]{host: h}, len(values)
+	records, block := scratch[record[V]](h, n)
+	blocks := func(from, to int, body func(keys []uint64, from int)) {
+		buffer := make([]uint64, min(keyBlock, to-from))
+		for ; from < to; from += keyBlock {
+			some := buffer[:min(keyBlock, to-from)]
+			keys(some, from)
+			body(some, from)
+		}
+	}
+	if n <= h.bucket/4 {
+		blocks(0, n, func(keys []uint64, from int) {
+			for k, key := range keys {
+				records[from+k].setKey(key)
+				records[from+k].value = values[from+k]
+			}
+		})
+		s.runs = append(s.runs, records)
+	} else {
+		bounds := s.partition(n, width, func(from, to int, d digit, counts []int64) {
+			blocks(from, to, func(keys []uint64, _ int) { countKeys(counts, keys, d) })
+		}, func(from, to int, d digit, cursors []int64) {
+			blocks(from, to, func(keys []uint64, from int) { scatterKeys(records, cursors, keys, values[from:], d) })
+		})
+		s.collect(records, bounds)
+	}
+
+	longest, lanes := 0, min(h.lanes(16*n), len(s.runs))
+	for _, run := range s.runs {
+		if len(run) <= s.longestRun() { // a longer one has only one key
+			longest = max(longest, len(run))
+		}
+	}
+	spare, spareBlock := scratch[record[V]](h, lanes*longest)
+	defer spareBlock.Free()
+	h.deal(len(s.runs), lanes, func(lane, k int) {
+		sortRun(s.runs[k], spare[lane*longest:][:longest])
+		s.runs[k] = finish(s.runs[k])
+	})
+	return s.runs, block.Free
+}
+
+func (s *sorter[V]) longestRun() int { return 4 * s.bucket }
+
+// A digit is some adjacent bits of a key.
+type digit struct {
+	shift uint
+	mask  uint64
+}
+
+func (d digit) of(key uint64) uint64 { return key >> (d.shift & 63) & d.mask }
+
+// partition splits n items, whose keys differ only in the last width bits, by
+// the first few of those, and returns the bounds of the buckets.
+func (s *sorter[V]) partition(n, width int, count, scatter func(from, to int, d digit, bins []int64)) []int64 {
+	lanes := s.lanes(4 * n)
+	size := min(width, fanBits, bits.Len(uint(max(n/s.bucket, 4*lanes)-1)))
+	d, bounds := digit{uint(width - size), 1<<size - 1}, make([]int64, 1<<size+1)
+	onShare := func(body func(from, to int, d digit, bins []int64)) func(int, []int64) {
+		return func(lane int, bins []int64) {
+			from, to := share(n, lanes, lane)
+			body(from, to, d, bins)
+		}
+	}
+	distribute(s.host, bounds, 0, lanes, onShare(count), onShare(scatter))
+	return bounds
+}
+
+// collect adds buckets to the runs.
+func (s *sorter[V]) collect(records []record[V], bounds []int64) {
+	for b := range len(bounds) - 1 {
+		if bucket := records[bounds[b]:bounds[b+1]]; len(bucket) > s.longestRun() {
+			s.subdivide(bucket)
+		} else if len(bucket) > 0 {
+			s.runs = append(s.runs, bucket)
+		}
+	}
+}
+
+// subdivide adds a bucket that is too long for one core to the runs.
+func (s *sorter[V]) subdivide(bucket []record[V]) {
+	parts := s.parts(len(bucket))
+	old, block := scratch[record[V]](s.host, len(bucket))
+	defer block.Free()
+	varying, all := make([]uint64, parts), uint64(0)
+	s.split(len(bucket), parts, func(part, from, to int) {
+		copy(old[from:to], bucket[from:])
+		varying[part], _ = survey(bucket[max(from-1, 0):to])
+	})
+	for _, some := range varying {
+		all |= some
+	}
+	if all == 0 {
+		s.runs = append(s.runs, bucket)
+		return
+	}
+	bounds := s.partition(len(bucket), bits.Len64(all), func(from, to int, d digit, counts []int64) {
+		countRecords(counts, old[from:to], d)
+	}, func(from, to int, d digit, cursors []int64) {
+		scatterRecords(bucket, cursors, old[from:to], d)
+	})
+	block.Free() // before the copies of deeper levels pile up
+	s.collect(bucket, bounds)
+}
+
+// survey returns the bits in which keys differ, and whether they are in order.
+//
+//go:noinline
+func survey[V word](records []record[V]) (varying uint64, sorted bool) {
+	descents := 0
+	for k := 1; k < len(records); k++ {
+		previous, key := records[k-1].key(), records[k].key()
+		varying |= previous ^ key
+		descents += one(key < previous)
+	}
+	return varying, descents == 0
+}
+
+// sortRun sorts records on one thread.
+func sortRun[V word](records, spare []record[V]) {
+	varying, sorted := survey(records)
+	if sorted {
+		return
+	}
+	if len(records) <= insertionMax {
+		for k, r := range records {
+			for ; k > 0 && records[k-1].key() > r.key(); k-- {
+				records[k] = records[k-1]
+			}
+			records[k] = r
+		}
+		return
+	}
+	var table [1 << digitBits]int32
+	widest := min(digitBits, bits.Len(uint(len(records))))
+	src, dst := records, spare[:len(records)]
+	for varying != 0 {
+		shift := bits.TrailingZeros64(varying)
+		width := bits.Len64(varying) - shift
+		passes := (width + widest - 1) / widest
+		size := (width + passes - 1) / passes
+		d, bins := digit{uint(shift), 1<<size - 1}, table[:1<<size]
+		clear(bins)
+		countRecords(bins, src, d)
+		startsOf(bins, 0)
+		scatterRecords(dst, bins, src, d)
+		src, dst = dst, src
+		varying &^= d.mask << d.shift
+	}
+	if &src[0] != &records[0] {
+		copy(records, src)
+	}
+}
+
+// startsOf replaces the sizes of bins by where they start.
+func startsOf[I index](bins []I, at I) {
+	for b, n := range bins {
+		bins[b], at = at, at+n
+	}
+}
+
+//go:noinline
+func countKeys(counts []int64, keys []uint64, d digit) {
+	for _, key := range keys {
+		counts[d.of(key)]++
+	}
+}
+
+//go:noinline
+func scatterKeys[V word](dst []record[V], cursors []int64, keys []uint64, values []V, d digit) {
+	values = values[:len(keys)]
+	for k, key := range keys {
+		cursor := &cursors[d.of(key)]
+		r := &dst[*cursor]
+		*cursor++
+		r.setKey(key)
+		r.value = values[k]
+	}
+}
+
+//go:noinline
+func countRecords[I index, V word](counts []I, records []record[V], d digit) {
+	for k := range records {
+		counts[d.of(records[k].key())]++
+	}
+}
+
+//go:noinline
+func scatterRecords[I index, V word](dst []record[V], cursors []I, src []record[V], d digit) {
+	for k := range src {
+		key := src[k].key()
+		cursor := &cursors[d.of(key)]
+		r := &dst[*cursor]
+		*cursor++
+		r.setKey(key)
+		r.value = src[k].value
+	}
+}

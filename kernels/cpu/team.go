@@ -1,0 +1,167 @@
+package cpu
+
+import (
+	"runtime"
+	"sync/atomic"
+	"time"
+)
+
+// A team runs the parts of one loop at a time on several threads.
+//
+// Waking a thread takes longer than many whole operations. So the caller never
+// waits for a helper to arrive, but claims parts itself, and a helper that has
+// run out of work lingers for a moment before it ends.
+type team struct {
+	tuning
+	threads int
+	helpers atomic.Int32
+	current atomic.Pointer[loop]
+}
+
+const (
+	linger         = 200 * time.Microsecond
+	spins          = 2000 // polls of memory between two looks at the clock
+	partsPerThread = 4    // evens out late helpers and uneven parts
+)
+
+type loop struct {
+	body     func(part int)
+	parts    int64
+	claimed  atomic.Int64
+	pending  atomic.Int64
+	finished chan struct{}
+}
+
+// run calls body for each part, and returns when all calls have. A body must
+// not allocate from the pool, fail, or use the team.
+func (t *team) run(parts int, body func(part int)) {
+	if parts <= 1 || t.threads == 1 {
+		for part := range parts {
+			body(part)
+		}
+		return
+	}
+	l := &loop{body: body, parts: int64(parts), finished: make(chan struct{})}
+	l.pending.Store(l.parts)
+	t.current.Store(l)
+	for int(t.helpers.Load()) < min(parts, t.threads)-1 {
+		t.helpers.Add(1)
+		go t.help()
+	}
+	l.work()
+	if !poll(func() bool { return l.pending.Load() == 0 }) {
+		<-l.finished
+	}
+	t.current.Store(nil)
+}
+
+func (l *loop) work() {
+	for part := l.claimed.Add(1) - 1; part < l.parts; part = l.claimed.Add(1) - 1 {
+		l.body(int(part))
+		if l.pending.Add(-1) == 0 {
+			close(l.finished)
+		}
+	}
+}
+
+func (t *team) help() {
+	var last *loop
+	arrived := func() bool {
+		l := t.current.Load()
+		return l != nil && l != last
+	}
+	for {
+		for poll(arrived) {
+			if last = t.current.Load(); last != nil {
+				last.work()
+			}
+		}
+		// A loop that began just now has counted on this helper. Stay for it,
+		// unless another has been started instead.
+		left := t.helpers.Add(-1)
+		if !arrived() || int(left) >= t.threads-1 || !t.helpers.CompareAndSwap(left, left+1) {
+			return
+		}
+	}
+}
+
+// poll reports whether ready becomes true within the time to linger.
+func poll(ready func() bool) bool {
+	var start time.Time
+	for {
+		for range spins {
+			if ready() {
+				return true
+			}
+		}
+		if start.IsZero() {
+			start = time.Now()
+		} else if time.Since(start) > linger {
+			return false
+		}
+		runtime.Gosched()
+	}
+}
+
+// parts returns into how many parts to cut work that costs as much as copying
+// so many entries.
+func (t *team) parts(work int) int {
+	if t.threads == 1 {
+		return 1
+	}
+	return max(1, min(work/t.grain, t.threads*partsPerThread))
+}
+
+// lanes is like parts, for work in which each part has a cost of its own.
+func (t *team) lanes(work int) int { return min(t.parts(work), t.threads) }
+
+// share returns a part's even share of n items.
+func share(n, parts, part int) (from, to int) {
+	each, extra := n/parts, n%parts
+	return part*each + min(part, extra), (part+1)*each + min(part+1, extra)
+}
+
+// split cuts n items into even parts, and runs body on each.
+func (t *team) split(n, parts int, body func(part, from, to int)) {
+	t.run(parts, func(part int) {
+		from, to := share(n, parts, part)
+		body(part, from, to)
+	})
+}
+
+// each runs body on stretches that cover n items.
+func (t *team) each(n int, body func(from, to int)) { t.eachCosting(n, 1, body) }
+
+// eachCosting is like each, for items that each cost as much as several entries.
+func (t *team) eachCosting(n, cost int, body func(from, to int)) {
+	t.split(n, t.parts(n*cost), func(_, from, to int) { body(from, to) })
+}
+
+// tally is like split, and returns the running totals of what body counts:
+// one before each part, and then the sum.
+func (t *team) tally(n, parts int, body func(part, from, to int) int) []int {
+	totals := make([]int, parts+1)
+	t.split(n, parts, func(part, from, to int) { totals[part+1] = body(part, from, to) })
+	return accumulate(totals)
+}
+
+// accumulate replaces counts by their running totals. These stop growing far
+// beyond what any memory holds, and so never wrap.
+func accumulate(counts []int) []int {
+	for i := 1; i < len(counts); i++ {
+		counts[i] = min(min(counts[i], tooMany)+counts[i-1], tooMany)
+	}
+	return counts
+}
+
+const tooMany = 1 << 61
+
+// deal hands out n tasks, in order, to whichever of the lanes is free.
+func (t *team) deal(n, lanes int, body func(lane, task int)) {
+	var next atomic.Int64
+	t.run(lanes, func(lane int) {
+		for task := int(next.Add(1) - 1); task < n; task = int(next.Add(1) - 1) {
+			body(lane, task)
+		}
+	})
+}
