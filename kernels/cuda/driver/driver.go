@@ -7,6 +7,8 @@ package driver
 
 import (
 	"errors"
+	"fmt"
+	"math"
 	"time"
 )
 
@@ -45,11 +47,28 @@ type Launch struct {
 	Params []uint64
 }
 
+// CUDA's limits on a launch.
+const (
+	maxBlock  = 1024
+	maxParams = 4096 / 8
+)
+
+// Check refuses a launch that no GPU accepts, before a size is cut to 32 bits.
+func (l Launch) Check() error {
+	if l.Function == 0 {
+		return errors.New("cannot launch a kernel that was not loaded")
+	}
+	if l.Grid < 1 || l.Grid > math.MaxInt32 || l.Block < 1 || l.Block > maxBlock || len(l.Params) < 1 || len(l.Params) > maxParams {
+		return fmt.Errorf("cannot launch %d blocks of %d threads with %d parameters", l.Grid, l.Block, len(l.Params))
+	}
+	return nil
+}
+
 // A Driver is one stream in the primary context of one GPU.
 //
 // A context belongs to an OS thread: lock the goroutine to its thread and call
 // Bind before any other method but Info. Copies, launches and event records are
-// queued on the stream and run in order.
+// queued on the stream and run in order. It serves one goroutine at a time.
 type Driver interface {
 	Info() Info
 	Bind() error
