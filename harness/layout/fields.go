@@ -1,0 +1,100 @@
+package layout
+
+// A Field binds a trace parameter to a variable. Either Text or Number is set.
+// A parameter with the zero value is not written.
+type Field struct {
+	Name   string
+	Text   *string
+	Number *int
+}
+
+func text(name string, v *string) Field { return Field{Name: name, Text: v} }
+func number(name string, v *int) Field  { return Field{Name: name, Number: v} }
+
+// A Worker is the parameters of a RegionWorker.
+type Worker struct {
+	Version int
+	Run     string // tells the rounds of one run from those of another merged with it
+	Round   int    // from 1
+	Mode    string
+	Cache   string
+	Seed    int
+}
+
+// Fields returns the parameters, bound to w.
+func (w *Worker) Fields() []Field {
+	return []Field{
+		number("layout version", &w.Version),
+		text("run", &w.Run),
+		number("round", &w.Round),
+		text("id map", &w.Mode),
+		text("cache", &w.Cache),
+		number("seed", &w.Seed),
+	}
+}
+
+// An Input describes a matrix or an N-dimensional array.
+type Input struct {
+	Name       string `json:"name"`
+	Shape      string `json:"shape"` // such as "3x4"
+	Entries    int    `json:"entries"`
+	Rows       int    `json:"rows"` // the extent of the first axis
+	LongestRow int    `json:"longest_row"`
+	Hash       string `json:"hash"`
+}
+
+// A Case is the parameters of a RegionCase: one round of one case.
+type Case struct {
+	Workload  string
+	Order     int // the case's place in reports
+	Input     Input
+	Variant   string // set instead of Input and DType for a host workload
+	DType     string
+	Device    string // "cpu" or "cuda:N"
+	Processor string // the device's model
+
+	Status string
+	Reason string // for a status other than Verified and Timed
+
+	Entries    int
+	Bytes      int
+	TableBytes int
+	Maps       int // id maps that one run builds or exercises
+
+	// Timer names the source of device spans. It is empty on the CPU, and where
+	// launches could not all be accounted for; Untimed then says why.
+	Timer   string
+	Untimed string
+
+	Notes string // what the worker has to do without from here on, a line for each
+}
+
+// Fields returns the parameters, bound to c.
+func (c *Case) Fields() []Field {
+	return []Field{
+		text("workload", &c.Workload),
+		number("order", &c.Order),
+		text("matrix", &c.Input.Name),
+		text("matrix shape", &c.Input.Shape),
+		number("matrix entries", &c.Input.Entries),
+		number("matrix rows", &c.Input.Rows),
+		number("matrix longest row", &c.Input.LongestRow),
+		text("matrix hash", &c.Input.Hash),
+		text("variant", &c.Variant),
+		text("dtype", &c.DType),
+		text("device", &c.Device),
+		text("processor", &c.Processor),
+		text("status", &c.Status),
+		text("reason", &c.Reason),
+		number("entries", &c.Entries),
+		number("compulsory bytes", &c.Bytes),
+		number("table bytes", &c.TableBytes),
+		number("id maps", &c.Maps),
+		text("device timer", &c.Timer),
+		text("no device time", &c.Untimed),
+		text("notes", &c.Notes),
+	}
+}
+
+// Measured reports whether a case with this status has samples.
+func Measured(status string) bool { return status == Verified || status == Timed }

@@ -1,0 +1,85 @@
+//go:build cgo
+
+package telemetry
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/NVIDIA/go-nvml/pkg/nvml"
+	"github.com/NVIDIA/go-nvml/pkg/nvml/mock"
+)
+
+// mockLibrary has a card with the UUID "card" and no thermometer, and its MIG instance "part".
+func mockLibrary(hasEventReasons bool) *mock.Interface {
+	card := &mock.Device{
+		GetPowerUsageFunc: func() (uint32, nvml.Return) { return 350_000, nvml.SUCCESS },
+		GetClockInfoFunc: func(c nvml.ClockType) (uint32, nvml.Return) {
+			return map[nvml.ClockType]uint32{nvml.CLOCK_SM: 1980}[c], nvml.SUCCESS
+		},
+		GetTemperatureFunc: func(nvml.TemperatureSensors) (uint32, nvml.Return) { return 0, nvml.ERROR_NOT_SUPPORTED },
+		GetMemoryInfoFunc:  func() (nvml.Memory, nvml.Return) { return nvml.Memory{Used: 1 << 35}, nvml.SUCCESS },
+	}
+	reasons, missing := func() (uint64, nvml.Return) { return 4, nvml.SUCCESS }, error(nil)
+	if hasEventReasons {
+		card.GetCurrentClocksEventReasonsFunc = reasons
+	} else {
+		card.GetCurrentClocksThrottleReasonsFunc, missing = reasons, errors.New("undefined symbol")
+	}
+	part := &mock.Device{
+		GetMemoryInfoFunc:                      func() (nvml.Memory, nvml.Return) { return nvml.Memory{Used: 1 << 20}, nvml.SUCCESS },
+		GetDeviceHandleFromMigDeviceHandleFunc: func() (nvml.Device, nvml.Return) { return card, nvml.SUCCESS },
+	}
+	return &mock.Interface{
+		InitFunc:        func() nvml.Return { return nvml.SUCCESS },
+		ShutdownFunc:    func() nvml.Return { return nvml.SUCCESS },
+		ErrorStringFunc: func(nvml.Return) string { return "not found" },
+		ExtensionsFunc: func() nvml.ExtendedInterface {
+			return &mock.ExtendedInterface{LookupSymbolFunc: func(string) error { return missing }}
+		},
+		DeviceGetHandleByUUIDFunc: func(uuid string) (nvml.Device, nvml.Return) {
+			if device, ok := map[string]nvml.Device{"GPU-card": card, "MIG-part": part}[uuid]; ok {
+				return device, nvml.SUCCESS
+			}
+			return nil, nvml.ERROR_NOT_FOUND
+		},
+	}
+}
+
+func TestPolling(t *testing.T) {
+	for uuid, memory := range map[string]uint64{"card": 1 << 35, "part": 1 << 20} {
+		synctest.Test(t, func(t *testing.T) {
+			library := mockLibrary(uuid == "card")
+			gpu, err := openNVML(library, uuid)
+			if err != nil {
+				t.Fatal(err)
+			}
+			monitor := watch(gpu)
+			time.Sleep(2*period + period/2)
+			monitor.Close()
+			want := map[Sensor]uint64{Power: 350_000, SMClock: 1980, Memory: memory, ThrottleReasons: 4}
+			readings := monitor.Drain()
+			for _, r := range readings {
+				if value, ok := want[r.Sensor]; !ok || value != r.Value {
+					t.Errorf("%s: %s reads %d", uuid, r.Sensor.Describe().Name, r.Value)
+				}
+			}
+			if len(readings) != 3*len(want) || len(monitor.Drain()) != 0 || len(library.ShutdownCalls()) != 1 {
+				t.Errorf("%s: %d readings and %d shutdowns", uuid, len(readings), len(library.ShutdownCalls()))
+			}
+		})
+	}
+}
+
+func TestAnUnknownGPUIsAnError(t *testing.T) {
+	if _, err := openNVML(mockLibrary(true), "other"); err == nil || !strings.Contains(err.Error(), "other") {
+		t.Errorf("got %v", err)
+	}
+	// This goes to the real library, or finds that there is none.
+	if _, err := Start("no such GPU"); err == nil {
+		t.Error("Start found a GPU")
+	}
+}
