@@ -129,6 +129,8 @@ func (o op) classify(index Index) any {
 
 func (o op) classifyDense(x *Dense) any {
 	switch {
+	case x.DType().IsInteger() && len(x.shape) == 0:
+		return o.classify(o.download(x.cells))
 	case x.DType().IsInteger():
 		return x
 	case x.DType() == tensor.Bool && len(x.shape) > 0:

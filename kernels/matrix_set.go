@@ -100,6 +100,10 @@ func (o op) denseWrites(s selection, value *Dense) writes {
 }
 
 func (o op) sparseWrites(a *Matrix, s selection, value backend.Entries) writes {
+	if len(s.shape) == 0 { // entries need an axis
+		s.shape = ones(1)
+		s.terms = []term{{s.terms[0].ids, s.shape}, {s.terms[1].ids, s.shape}}
+	}
 	shape := align(value.Shape, s.shape)
 	if slices.Contains(s.shape, 0) {
 		return o.denseWrites(s, &Dense{o.device, nil, o.zeros(a.DType(), 1)})
@@ -162,11 +166,23 @@ func (o op) positions(s side, places ...backend.Array) backend.IDs {
 		places[k] = o.Resolve(backend.List(part, s.target.Count), tensor.Int64)
 	}
 	at := o.Concat(places...)
-	if !s.target.IsRange() || s.target.Start != 0 || s.target.Step != 1 {
-		at = o.Take(o.Resolve(s.target, tensor.Int64), at)
+	switch target := s.target; {
+	case target.IsRange() && target.Start == 0 && target.Step == 1:
+	case target.IsRange() && target.Count/sparseRange > at.Len:
+		host := o.downloadFlat(at)
+		for k, ids := 0, tensor.Data[int](host); k < len(ids); k++ {
+			ids[k] = target.Start + ids[k]*target.Step
+		}
+		at = o.upload(host, tensor.Int64)
+	default:
+		at = o.Take(o.Resolve(target, tensor.Int64), at)
 	}
 	return backend.List(at, s.target.Extent)
 }
+
+// A range that is sparseRange times as long as a list of places in it is not
+// written out, since it may be longer than any memory.
+const sparseRange = 64
 
 // blockWrites assigns a sparse value to rows crossed with cols: first a zero for
 // each entry that a has there, then the value's entries. Its cost follows those
@@ -175,12 +191,14 @@ func (o op) blockWrites(a *Matrix, rowTerm, colTerm term, value backend.Entries)
 	rows, cols := o.side(rowTerm, value), o.side(colTerm, value)
 	major, minor := orient(a.format, rows.target, cols.target)
 	old := orientEntries(a.format, o.Expand(o.selectBlock(a.data, major, minor)))
-	matrix := o.Compress(backend.Entries{
+	// The value takes a's format, because only a's minor axis can be too long for offsets.
+	matrix := o.Compress(orientEntries(a.format, backend.Entries{
 		Shape:  []int{rows.source.Extent, cols.source.Extent},
 		Coords: []backend.Array{rows.coords, cols.coords},
 		Values: value.Values,
-	}, backend.KeepAll)
-	fresh := o.Expand(o.selectBlock(matrix, rows.source, cols.source))
+	}), backend.KeepAll)
+	major, minor = orient(a.format, rows.source, cols.source)
+	fresh := orientEntries(a.format, o.Expand(o.selectBlock(matrix, major, minor)))
 	return writes{
 		rows:   o.positions(rows, old.Coords[0], fresh.Coords[0]),
 		cols:   o.positions(cols, old.Coords[1], fresh.Coords[1]),
