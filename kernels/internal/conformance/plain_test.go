@@ -1,0 +1,22 @@
+package conformance
+
+import (
+	"testing"
+
+	"github.com/sparsetrace/sparsetrace/kernels/cpu"
+)
+
+// The suite takes its answers from package plain, so that is checked on more
+// cases than a slow device has time for.
+func TestPlainAgainstDenseModel(t *testing.T) {
+	s := &suite{t: t, dev: cpu.New(1), options: Options{Seed: 1}}
+	s.repeat(30_000, func(g generator, _ int) {
+		c := g.trial()
+		s.about = c
+		agreeWithModel(c, must(c.answer()))
+	})
+}
+
+func TestCPU(t *testing.T) {
+	Run(t, cpu.New(0), Options{Seed: 2, Random: 20_000, Edges: 700, Large: 33, LargeEntries: 100_000})
+}
