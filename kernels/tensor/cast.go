@@ -1,6 +1,8 @@
 package tensor
 
 import (
+	"fmt"
+
 	"github.com/sparsetrace/sparsetrace/kernels/parallel"
 )
 
@@ -21,12 +23,16 @@ func (t Tensor) Cast(to DType) Tensor {
 		return t
 	}
 	out := New(to, t.shape...)
-	parallel.For(t.Len(), grain, func(lo, hi int) { cast(out.Span(lo, hi), t.Span(lo, hi)) })
+	parallel.For(t.Len(), grain, func(lo, hi int) { Copy(out.Span(lo, hi), t.Span(lo, hi)) })
 	return out
 }
 
-// cast fills dst from src, which has as many elements.
-func cast(dst, src Tensor) {
+// Copy overwrites dst's elements with src's, changing their type as
+// [Tensor.Cast] does, on one goroutine. It panics unless they are as many.
+func Copy(dst, src Tensor) {
+	if dst.Len() != src.Len() {
+		panic(fmt.Sprintf("tensor: %d elements copied over %d", src.Len(), dst.Len()))
+	}
 	if dst.dtype == src.dtype {
 		copy(dst.data, src.data)
 		return
@@ -138,6 +144,6 @@ func widened[T Element](t Tensor) []T {
 		return Data[T](t)
 	}
 	out := make([]T, t.Len())
-	cast(Of(out), t)
+	Copy(Of(out), t)
 	return out
 }

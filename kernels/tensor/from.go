@@ -47,7 +47,7 @@ func From(v any) (Tensor, error) {
 	}
 	out, filled := New(dtype, shape...), 0
 	return out, walk(root, shape, nil, func(t Tensor) {
-		cast(out.Span(filled, filled+t.Len()), t)
+		Copy(out.Span(filled, filled+t.Len()), t)
 		filled += t.Len()
 	})
 }

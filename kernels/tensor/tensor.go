@@ -11,6 +11,8 @@ import (
 	"math/bits"
 	"slices"
 	"unsafe"
+
+	"golang.org/x/sys/unix"
 )
 
 // MaxRank is the most axes that an array may have.
@@ -51,7 +53,21 @@ func New(dtype DType, shape ...int) Tensor {
 		panic(fmt.Sprintf("tensor: impossible shape %v", shape))
 	}
 	words := make([]uint64, (size+7)/8) // aligned for every element type
-	return Tensor{dtype, slices.Clone(shape), asBytes(words)[:size]}
+	data := asBytes(words)[:size]
+	preferHugePages(data)
+	return Tensor{dtype, slices.Clone(shape), data}
+}
+
+// preferHugePages spares a large buffer most of its page faults, which can cost
+// more than filling it does.
+func preferHugePages(data []byte) {
+	const hugePage = 2 << 20
+	if len(data) < 2*hugePage {
+		return
+	}
+	start := int(-uintptr(unsafe.Pointer(&data[0])) % hugePage)
+	end := start + (len(data)-start)/hugePage*hugePage
+	_ = unix.Madvise(data[start:end], unix.MADV_HUGEPAGE) // only advice
 }
 
 // Of returns a tensor of rank 1 that shares flat's memory.
