@@ -3,11 +3,14 @@
 GO ?= go
 DRIVER ?= purego
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
-CONDA ?= $(firstword $(shell for c in micromamba mamba conda; do command -v $$c; done))
+CONDA ?= $(firstword $(shell for c in micromamba mamba conda; do command -v $$c || true; done))
 
 # This file exists only where the system has no libotf2.
 LIBOTF2 := .deps/otf2/libotf2.so.10
 FETCH_LIBOTF2 := sh .ci/fetch-libotf2 .deps/otf2
+
+# NVIDIA's headers deprecate much of what go-nvml and gorgonia.org/cu wrap.
+export CGO_CFLAGS := -O2 -g -Wno-deprecated-declarations $(CGO_CFLAGS)
 
 ifeq ($(DRIVER),gorgonia)
 CUDA_HOME ?= $(or $(CUDA_PATH),$(CONDA_PREFIX),/usr/local/cuda)
@@ -17,7 +20,7 @@ $(error DRIVER=gorgonia needs cuda.h from CUDA 12 or 13; set CUDA_HOME to the to
 endif
 TAGS := gorgonia
 export CGO_ENABLED := 1
-export CGO_CFLAGS := '-I$(CURDIR)/kernels/cuda/driver/compat' '-I$(CUDA)/include' -O2 -Wno-deprecated-declarations $(CGO_CFLAGS)
+export CGO_CFLAGS := '-I$(CURDIR)/kernels/cuda/driver/compat' '-I$(CUDA)/include' $(CGO_CFLAGS)
 export CGO_LDFLAGS := '-L$(CUDA)/lib64/stubs' '-L$(CUDA)/lib/stubs' $(CGO_LDFLAGS)
 else ifneq ($(DRIVER),purego)
 $(error DRIVER must be purego or gorgonia, not $(DRIVER))
