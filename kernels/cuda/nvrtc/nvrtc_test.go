@@ -33,7 +33,9 @@ template <int n> __global__ void fill(int* out) { out[threadIdx.x] = n * factor;
 func checkImage(t *testing.T, image driver.Image, n int) {
 	t.Helper()
 	want := fmt.Sprintf("_Z4fillILi%dEEvPi", n)
-	f, err := elf.NewFile(bytes.NewReader(image.Code))
+	code := bytes.Clone(image.Code)
+	code[20] = byte(elf.EV_CURRENT) // CUDA 12 puts its own release in e_version
+	f, err := elf.NewFile(bytes.NewReader(code))
 	if err != nil {
 		t.Error(err)
 		return
