@@ -1,0 +1,247 @@
+package otf2
+
+import (
+	"math"
+	"math/bits"
+	"time"
+)
+
+// References to definitions.
+type (
+	StringRef         uint32
+	AttributeRef      uint32
+	SystemTreeNodeRef uint32
+	LocationGroupRef  uint32
+	LocationRef       uint64
+	RegionRef         uint32
+	GroupRef          uint32
+	MetricMemberRef   uint32
+	MetricRef         uint32
+	CommRef           uint32
+	ParameterRef      uint32
+	RmaWinRef         uint32
+)
+
+// References to nothing.
+const (
+	NoString         StringRef         = math.MaxUint32
+	NoSystemTreeNode SystemTreeNodeRef = math.MaxUint32
+	NoLocationGroup  LocationGroupRef  = math.MaxUint32
+	NoLocation       LocationRef       = math.MaxUint64
+	NoComm           CommRef           = math.MaxUint32
+)
+
+// Definitions are the global definitions of an archive. A definition that
+// refers to another of its own kind must come after it. They may be read from
+// several goroutines, or changed from one.
+type Definitions struct {
+	Clock          Clock
+	Paradigms      []ParadigmDef
+	Strings        Table[StringRef, string]
+	Attributes     Table[AttributeRef, Attribute]
+	SystemTree     Table[SystemTreeNodeRef, SystemTreeNode]
+	LocationGroups Table[LocationGroupRef, LocationGroup]
+	Locations      Table[LocationRef, Location]
+	Regions        Table[RegionRef, Region]
+	Groups         Table[GroupRef, Group]
+	MetricMembers  Table[MetricMemberRef, MetricMember]
+	Metrics        Table[MetricRef, MetricDef]
+	Comms          Table[CommRef, Comm]
+	Parameters     Table[ParameterRef, Parameter]
+	RmaWins        Table[RmaWinRef, RmaWin]
+}
+
+// StringValue interns text and returns it as a Value.
+func (d *Definitions) StringValue(text string) Value { return d.Strings.Intern(text).Value() }
+
+// Text returns the string that v refers to, if it is a defined one.
+func (d *Definitions) Text(v Value) (string, bool) {
+	if v.Type != TypeString {
+		return "", false
+	}
+	return d.Strings.Get(StringRef(v.Bits))
+}
+
+// A Clock gives the unit and range of an archive's timestamps.
+type Clock struct {
+	Resolution uint64    // ticks per second
+	Offset     uint64    // no event is earlier
+	Length     uint64    // no event is later than Offset+Length
+	Realtime   time.Time // the date at Offset; zero if unknown
+}
+
+// Duration converts ticks, rounding down. It reports false if they do not fit.
+func (c Clock) Duration(ticks uint64) (time.Duration, bool) {
+	hi, lo := bits.Mul64(ticks, uint64(time.Second))
+	if hi >= c.Resolution {
+		return 0, false
+	}
+	ns, _ := bits.Div64(hi, lo, c.Resolution)
+	return time.Duration(ns), ns <= math.MaxInt64
+}
+
+// Covering returns c with its range widened to hold first and last.
+// A clock with neither Offset nor Realtime nor Length has no range yet.
+func (c Clock) Covering(first, last uint64) Clock {
+	if c.Offset == 0 && c.Length == 0 && c.Realtime.IsZero() {
+		c.Offset = first
+	}
+	end := max(c.Offset+c.Length, last)
+	if first < c.Offset {
+		if earlier, ok := c.Duration(c.Offset - first); ok && !c.Realtime.IsZero() {
+			c.Realtime = c.Realtime.Add(-earlier)
+		}
+		c.Offset = first
+	}
+	c.Length = end - c.Offset
+	return c
+}
+
+// A ParadigmDef declares that a programming model is in use.
+type ParadigmDef struct {
+	Paradigm   Paradigm
+	Name       string
+	Class      ParadigmClass
+	Properties []ParadigmProperty
+}
+
+// A ParadigmProperty is a string for the name templates, and a Uint8 for PropertyRmaOnly.
+type ParadigmProperty struct {
+	Key   ParadigmPropertyKey
+	Value Value
+}
+
+// A Property is a named value on a system tree node, location group or location.
+type Property struct {
+	Name  string
+	Value Value
+}
+
+// An Attribute defines a value that events may carry.
+type Attribute struct {
+	Name, Description string
+	Type              Type
+}
+
+// A SystemTreeNode is a piece of hardware.
+type SystemTreeNode struct {
+	Name, Class string
+	Parent      SystemTreeNodeRef // NoSystemTreeNode for a root
+	Domains     []SystemTreeDomain
+	Properties  []Property
+}
+
+// A LocationGroup is a process or an accelerator context.
+type LocationGroup struct {
+	Name       string
+	Type       LocationGroupType
+	Parent     SystemTreeNodeRef
+	Creator    LocationGroupRef // the process of an accelerator context; otherwise NoLocationGroup
+	Properties []Property
+}
+
+// A Location is a sequence of events: a thread, a stream or a metric recorder.
+type Location struct {
+	Name       string
+	Type       LocationType
+	Group      LocationGroupRef
+	Events     uint64 // how many; a Writer fills this in
+	Properties []Property
+}
+
+// A Region is what Enter and Leave events name: a function, a kernel, a phase.
+type Region struct {
+	Name               string
+	CanonicalName      string // such as the mangled name; written as Name if empty
+	Description        string
+	Role               RegionRole
+	Paradigm           Paradigm
+	Flags              RegionFlags
+	File               string
+	BeginLine, EndLine uint32
+}
+
+// A Group lists locations, regions or metrics. The members of a GroupCommGroup
+// are positions in its paradigm's only GroupCommLocations, which comes first.
+type Group struct {
+	Name     string
+	Type     GroupType
+	Paradigm Paradigm
+	Flags    GroupFlags
+	Members  []uint64
+}
+
+// Mapping returns the kind of definition that the members of such a group refer to, if any.
+func (t GroupType) Mapping() (MappingType, bool) {
+	switch t {
+	case GroupLocations, GroupCommLocations:
+		return MappingLocation, true
+	case GroupRegions:
+		return MappingRegion, true
+	case GroupMetric:
+		return MappingMetric, true
+	}
+	return 0, false
+}
+
+// A MetricMember is one measured quantity. Its values count Base^Exponent Units.
+type MetricMember struct {
+	Name, Description string
+	Type              MetricType
+	Mode              MetricMode
+	ValueType         Type // TypeInt64, TypeUint64 or TypeDouble
+	Base              Base
+	Exponent          int64
+	Unit              string
+}
+
+// A MetricDef is a [MetricClass] or a [MetricInstance], which share their references.
+type MetricDef interface{ metricDef() }
+
+// A MetricClass lists the quantities, at most 255, that one Metric event holds.
+type MetricClass struct {
+	Members    []MetricMemberRef
+	Occurrence MetricOccurrence
+	Recorder   RecorderKind
+}
+
+// A MetricInstance is a class that one location records about something else.
+type MetricInstance struct {
+	Class     MetricRef
+	Recorder  LocationRef
+	ScopeType MetricScope
+	Scope     uint64 // a reference of the kind ScopeType
+}
+
+func (MetricClass) metricDef()    {}
+func (MetricInstance) metricDef() {}
+
+// MetricClassOf returns the class that ref names, directly or through an instance.
+func (d *Definitions) MetricClassOf(ref MetricRef) (MetricClass, bool) {
+	if instance, ok := d.Metrics.At(ref).(MetricInstance); ok {
+		ref = instance.Class
+	}
+	class, ok := d.Metrics.At(ref).(MetricClass)
+	return class, ok
+}
+
+// A Comm is a communicator, whose group gives meaning to the ranks in events.
+type Comm struct {
+	Name   string
+	Group  GroupRef
+	Parent CommRef // or NoComm
+	Flags  CommFlags
+}
+
+// A Parameter defines a value that parameter events give to the region they occur in.
+type Parameter struct {
+	Name string
+	Type ParameterType
+}
+
+// An RmaWin is a window for remote memory access, such as copies to and from a GPU.
+type RmaWin struct {
+	Name  string
+	Comm  CommRef
+	Flags RmaWinFlags
+}

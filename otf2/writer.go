@@ -1,0 +1,303 @@
+package otf2
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/ebitengine/purego"
+
+	"github.com/sparsetrace/sparsetrace/otf2/internal/capi"
+)
+
+var (
+	setFlushCallbacks    = capi.Declare("OTF2_Archive_SetFlushCallbacks")
+	setDefChunkSize      = capi.Declare("OTF2_Archive_SetDefChunkSize")
+	openEvtFiles         = capi.Declare("OTF2_Archive_OpenEvtFiles")
+	closeEvtFiles        = capi.Declare("OTF2_Archive_CloseEvtFiles")
+	openDefFiles         = capi.Declare("OTF2_Archive_OpenDefFiles")
+	closeDefFiles        = capi.Declare("OTF2_Archive_CloseDefFiles")
+	getGlobalDefWriter   = capi.Declare("OTF2_Archive_GetGlobalDefWriter")
+	closeGlobalDefWriter = capi.Declare("OTF2_Archive_CloseGlobalDefWriter")
+)
+
+// safeChunk is the size of libotf2's file buffer. Smaller chunks pass through
+// that buffer, and if writing it out fails, libotf2 frees it and uses it again.
+// So a file that may outgrow it needs chunks at least this large.
+const safeChunk = 4 << 20
+
+const (
+	flush         = 1
+	undefinedSize = ^uint64(0)
+)
+
+// flushCallbacks is an OTF2_FlushCallbacks, whose address archives keep. Without
+// the first, events are dropped; with the second, libotf2 adds events of its own.
+var flushCallbacks = sync.OnceValue(func() *[2]uintptr {
+	return &[2]uintptr{purego.NewCallback(func() uintptr { return flush }), 0}
+})
+
+var errClosed = errors.New("otf2: the writer is closed")
+
+// A Writer writes one archive. It serves one goroutine at a time, while each
+// of its EventWriters may serve another.
+type Writer struct {
+	// Info and Definitions may be changed until Close. The clock counts
+	// nanoseconds unless changed; Close widens its range to the events written.
+	Info
+	Definitions
+
+	target     archiveFiles
+	staged     archiveFiles // in a hidden folder beside the target; "" once closed
+	eventChunk uint64
+	locations  map[LocationRef]*locationState
+
+	mu      sync.Mutex // libotf2 locks nothing, and EventWriters close themselves
+	archive uintptr    // opened when the size of event chunks is known
+}
+
+// locationState is what a Writer has been given for one location.
+type locationState struct {
+	events   *EventWriter
+	linked   bool
+	count    uint64 // of linked events
+	mappings map[MappingType]mappingToWrite
+	offsets  []ClockOffset
+}
+
+// Create starts the archive whose anchor file will be at anchor, such as
+// "run/traces.otf2". It makes missing folders. If any part of such an archive
+// exists, the error wraps [fs.ErrExist]. End with Close or Discard.
+func Create(anchor string) (*Writer, error) {
+	if _, err := capi.Load(); err != nil {
+		return nil, err
+	}
+	w, err := create(anchor)
+	if err != nil {
+		return nil, fmt.Errorf("otf2: create %s: %w", anchor, err)
+	}
+	return w, nil
+}
+
+func create(anchor string) (*Writer, error) {
+	target, err := filesOf(anchor)
+	if err != nil {
+		return nil, err
+	}
+	dir := filepath.Dir(string(target))
+	if err := cmp.Or(target.checkAbsent(), os.MkdirAll(dir, 0o777)); err != nil {
+		return nil, err
+	}
+	stage, err := os.MkdirTemp(dir, ".otf2-partial-")
+	if err != nil {
+		return nil, err
+	}
+	return &Writer{
+		Info:        Info{Properties: map[string]string{}},
+		Definitions: Definitions{Clock: Clock{Resolution: 1e9}},
+		target:      target,
+		staged:      archiveFiles(filepath.Join(stage, "traces")),
+		locations:   map[LocationRef]*locationState{},
+	}, nil
+}
+
+// open opens libotf2's archive, unless it is open.
+func (w *Writer) open(eventChunk uint64) error {
+	if w.archive != 0 {
+		return nil
+	}
+	dir, name := filepath.Split(string(w.staged))
+	var c calls
+	archive := c.new(capi.ArchiveOpen, dir, name, capi.FileModeWrite, eventChunk, undefinedSize, capi.SubstratePOSIX, capi.CompressionNone)
+	if c.err != nil {
+		return c.err
+	}
+	c.do(capi.ArchiveSetSerial, archive) // at once: closing without it aborts
+	c.do(setFlushCallbacks, archive, flushCallbacks(), 0)
+	c.do(openEvtFiles, archive)
+	if c.err != nil {
+		capi.ArchiveClose.Release(archive)
+		return c.err
+	}
+	w.archive, w.eventChunk = archive, eventChunk
+	return nil
+}
+
+func (w *Writer) state(location LocationRef) (*locationState, error) {
+	if w.staged == "" {
+		return nil, errClosed
+	}
+	if err := w.checkRef(MappingLocation, uint64(location)); err != nil {
+		return nil, fmt.Errorf("otf2: %w", err)
+	}
+	if w.locations[location] == nil {
+		w.locations[location] = &locationState{}
+	}
+	return w.locations[location], nil
+}
+
+func locationError(location LocationRef, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("otf2: location %d: %w", location, err)
+}
+
+// LinkEvents gives a location the events of source in r, by a hard link or
+// else a copy of their file. The references and times in them stay as they
+// are, so set the location's mappings and clock offsets, and the clock's range.
+// All event files of an archive must have the same chunk size, as those that
+// this package writes have.
+func (w *Writer) LinkEvents(location LocationRef, r *Reader, source LocationRef) error {
+	state, err := w.state(location)
+	if err != nil {
+		return err
+	}
+	if state.linked || state.events != nil {
+		return locationError(location, errors.New("it has events already"))
+	}
+	path := r.files.events(source)
+	if err := cmp.Or(r.checkRef(MappingLocation, uint64(source)), checkComplete(path)); err != nil {
+		return r.errorAt(source, err)
+	}
+	if err := w.open(r.eventChunk); err != nil {
+		return locationError(location, err)
+	}
+	if r.eventChunk != w.eventChunk {
+		return fmt.Errorf("otf2: %s has event chunks of %d bytes, and the events before it of %d", r.anchor, r.eventChunk, w.eventChunk)
+	}
+	if err := linkOrCopy(path, w.staged.events(location)); err != nil {
+		_ = os.Remove(w.staged.events(location))
+		return locationError(location, err)
+	}
+	state.linked, state.count = true, r.Locations.At(source).Events
+	return nil
+}
+
+// Close ends all EventWriters, writes the definitions, reads them back, and
+// moves the archive into place. If it fails, it leaves nothing behind.
+func (w *Writer) Close() error {
+	if w.staged == "" {
+		return errClosed
+	}
+	defer w.Discard()
+	for _, step := range []func() error{w.finishEvents, w.writeDefinitions, w.closeArchive, w.verify} {
+		if err := step(); err != nil {
+			return fmt.Errorf("otf2: write %s: %w", w.target.anchor(), err)
+		}
+	}
+	if err := w.staged.publish(w.target); err != nil {
+		return fmt.Errorf("otf2: write %s: %w", w.target.anchor(), err)
+	}
+	return nil
+}
+
+// Discard abandons the archive and removes its files. After Close it does
+// nothing, so it can be deferred.
+func (w *Writer) Discard() {
+	if w.staged == "" {
+		return
+	}
+	for _, state := range w.locations {
+		if state.events != nil {
+			_ = state.events.Close()
+		}
+		for _, m := range state.mappings {
+			m.release()
+		}
+	}
+	_ = w.closeArchive()
+	_ = os.RemoveAll(filepath.Dir(string(w.staged)))
+	w.staged, w.locations = "", nil
+}
+
+func (w *Writer) closeArchive() error {
+	if w.archive == 0 {
+		return nil
+	}
+	defer func() { w.archive = 0 }()
+	return capi.ArchiveClose.Do(w.archive)
+}
+
+// finishEvents gives every location an event file and a count, and the clock its range.
+func (w *Writer) finishEvents() error {
+	if faults := w.Definitions.check(); len(faults) > 0 {
+		return faults[0]
+	}
+	if err := w.open(safeChunk); err != nil {
+		return err
+	}
+	for ref := range w.Locations.All() {
+		state, _ := w.state(ref)
+		if !state.linked {
+			if state.events == nil {
+				state.events = w.newEventWriter(ref)
+			}
+			e := state.events
+			if err := e.finish(); err != nil {
+				return fmt.Errorf("location %d: %w", ref, err)
+			}
+			if state.count = e.count; e.count > 0 {
+				w.Clock = w.Clock.Covering(correctedRange(e.first, e.last, state.offsets))
+			}
+		}
+		w.Locations.Update(ref, func(l *Location) { l.Events = state.count })
+	}
+	return closeEvtFiles.Do(w.archive)
+}
+
+func (w *Writer) writeDefinitions() error {
+	records := w.encode()
+	var global fileSize
+	for _, r := range records {
+		global.add(r.size())
+	}
+	chunk := global.chunk()
+	for _, state := range w.locations {
+		chunk = max(chunk, state.size().chunk())
+	}
+
+	c := calls{w.Info.write(w.archive)}
+	c.do(setDefChunkSize, w.archive, chunk)
+	c.do(openDefFiles, w.archive)
+	for ref := range w.Locations.All() {
+		if c.err == nil {
+			c.err = w.writeLocalDefinitions(ref)
+		}
+	}
+	c.do(closeDefFiles, w.archive)
+	writer := c.new(getGlobalDefWriter, w.archive)
+	for _, r := range records {
+		c.do(r.kind.write, append([]any{writer}, r.args...)...)
+	}
+	c.do(closeGlobalDefWriter, w.archive, writer)
+	return c.err
+}
+
+// fileSize bounds the size of a definition file and of its largest record.
+type fileSize struct{ total, largest int }
+
+func (s *fileSize) add(record int) { s.total, s.largest = s.total+record, max(s.largest, record) }
+
+// chunk returns the smallest chunk size that suits the file, since libotf2
+// clears a whole chunk for each location. It refuses a record that fits none.
+func (s fileSize) chunk() int {
+	size := capi.MinChunk
+	for size < capi.MaxChunk && size < s.largest+1024 {
+		size *= 2
+	}
+	// A chunk is padded by less than the record that did not fit in it.
+	if 2*s.total+size >= safeChunk {
+		return max(size, safeChunk)
+	}
+	return size
+}
+
+// verify reads the archive back, because libotf2 can succeed in writing a short file.
+func (w *Writer) verify() error {
+	_, err := open(w.staged.anchor())
+	return err
+}
