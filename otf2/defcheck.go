@@ -1,6 +1,7 @@
 package otf2
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 )
@@ -42,8 +43,8 @@ func (d *Definitions) checkRef(kind MappingType, id uint64) error {
 	return nil
 }
 
-// IsUndefined reports whether v is a reference to nothing, which OTF2 allows in any value.
-func (v Value) IsUndefined() bool {
+// isUndefined reports whether v is a reference to nothing, which OTF2 allows in any value.
+func (v Value) isUndefined() bool {
 	if v.Type == TypeLocation {
 		return LocationRef(v.Bits) == NoLocation
 	}
@@ -52,7 +53,7 @@ func (v Value) IsUndefined() bool {
 }
 
 func (d *Definitions) checkValue(v Value) error {
-	if kind, ok := v.Type.Mapping(); ok && !v.IsUndefined() {
+	if kind, ok := v.Type.Mapping(); ok && !v.isUndefined() {
 		return d.checkRef(kind, v.Bits)
 	}
 	return v.check()
@@ -67,7 +68,11 @@ type defChecker struct {
 	id   uint64
 }
 
-func (d *Definitions) check() faults {
+// Check returns the first fault that would make readers fail or misread, such
+// as a reference to a missing definition. [Writer.Close] calls it.
+func (d *Definitions) Check() error { return cmp.Or(d.faults()...) }
+
+func (d *Definitions) faults() faults {
 	c := defChecker{Definitions: d}
 	if d.Clock.Resolution == 0 {
 		c.addf("the clock has no resolution")

@@ -17,7 +17,7 @@ func Validate(anchor string) error {
 		return err
 	}
 	var all []error
-	for _, fault := range slices.Concat(r.Definitions.check(), r.checkNumbering(), r.checkLocationGroups()) {
+	for _, fault := range slices.Concat(r.faults(), r.checkNumbering(), r.checkLocationGroups()) {
 		all = append(all, fmt.Errorf("otf2: %s: %w", anchor, fault))
 	}
 	for location := range r.Locations.All() {

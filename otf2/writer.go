@@ -224,8 +224,8 @@ func (w *Writer) closeArchive() error {
 
 // finishEvents gives every location an event file and a count, and the clock its range.
 func (w *Writer) finishEvents() error {
-	if faults := w.Definitions.check(); len(faults) > 0 {
-		return faults[0]
+	if err := w.Check(); err != nil {
+		return err
 	}
 	if err := w.open(safeChunk); err != nil {
 		return err

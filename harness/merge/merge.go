@@ -1,0 +1,221 @@
+// Package merge joins complete OTF2 archives into one without reading their events.
+//
+// Definitions are unified, each location gets mapping tables from the ids in
+// its events to the unified ones, and the event files are linked unchanged.
+// The time of a merge therefore follows the number of definitions, not of events.
+package merge
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"syscall"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/sparsetrace/sparsetrace/otf2"
+)
+
+// AnchorName is the name of a merged archive's anchor file.
+const AnchorName = "traces.otf2"
+
+// An Input is an archive to merge: a shard, or the result of an earlier merge.
+type Input struct {
+	Anchor string
+
+	// Mode is the mode of the mapping tables written for the archive's locations.
+	// A table that changes no id is left out.
+	Mode otf2.IDMapMode
+
+	// KeepModes gives a location that has tables already new ones of the same mode.
+	KeepModes bool
+}
+
+// Options describe the merged archive. What they leave out is taken from the
+// inputs, unless two inputs give it different values.
+type Options struct {
+	Creator, Description string
+	Properties           map[string]string // an empty value removes the property
+}
+
+// Archives merges inputs into outDir/traces.otf2. The folder may hold other
+// files, but no part of such an archive: then the error wraps [fs.ErrExist].
+// The inputs are not changed, and after an error no archive is left behind.
+//
+// Location groups and locations stay distinct, in the order of the inputs.
+// System tree nodes of one name, class and parent become one, unless they
+// disagree on a property. Groups of regions, locations or metrics that share
+// a name are joined. Timestamps are kept, so the inputs should share a clock.
+func Archives(outDir string, inputs []Input, opts Options) error {
+	if err := archives(outDir, inputs, opts); err != nil {
+		return fmt.Errorf("merge: %w", err)
+	}
+	return nil
+}
+
+func archives(outDir string, inputs []Input, opts Options) error {
+	if err := checkDistinct(inputs); err != nil {
+		return err
+	}
+	w, err := otf2.Create(filepath.Join(outDir, AnchorName))
+	if err != nil {
+		return err
+	}
+	defer w.Discard()
+	sources, err := openAll(inputs)
+	if err != nil {
+		return err
+	}
+	w.Info = mergeInfo(sources, opts)
+	if w.Clock, err = mergeClocks(sources); err != nil {
+		return err
+	}
+	u := newUnifier(&w.Definitions, sources)
+	for _, s := range sources {
+		if err := u.add(s); err != nil {
+			return fmt.Errorf("%s: %w", s.Anchor, err)
+		}
+		if err := s.link(w); err != nil {
+			return err
+		}
+	}
+	u.finish()
+	return w.Close()
+}
+
+// checkDistinct refuses an archive given twice, whose samples would count double.
+func checkDistinct(inputs []Input) error {
+	if len(inputs) == 0 {
+		return errors.New("no archives to merge")
+	}
+	seen := map[[2]uint64]string{}
+	for _, in := range inputs {
+		info, err := os.Stat(in.Anchor)
+		if err != nil {
+			return err
+		}
+		stat := info.Sys().(*syscall.Stat_t)
+		file := [2]uint64{stat.Dev, stat.Ino}
+		if first, ok := seen[file]; ok {
+			return fmt.Errorf("%s and %s are the same archive", first, in.Anchor)
+		}
+		seen[file] = in.Anchor
+	}
+	return nil
+}
+
+// A source is an opened input.
+type source struct {
+	Input
+	*otf2.Reader
+	locals []otf2.LocalDefinitions // in the order of Locations
+	ids    translation
+}
+
+func openAll(inputs []Input) ([]*source, error) {
+	sources := make([]*source, len(inputs))
+	errs := make([]error, len(inputs))
+	var group errgroup.Group
+	group.SetLimit(min(runtime.GOMAXPROCS(0), 8))
+	for i, in := range inputs {
+		group.Go(func() error {
+			sources[i], errs[i] = open(in)
+			return errs[i]
+		})
+	}
+	if group.Wait() != nil {
+		return nil, cmp.Or(errs...) // the first by position, not by chance
+	}
+	return sources, nil
+}
+
+func open(in Input) (*source, error) {
+	r, err := otf2.Open(in.Anchor)
+	if err != nil {
+		return nil, err
+	}
+	if r.SkippedDefinitions > 0 {
+		// Events may refer to them, and would be left dangling.
+		return nil, fmt.Errorf("%s has %d definitions of kinds that cannot be merged", in.Anchor, r.SkippedDefinitions)
+	}
+	if err := r.Check(); err != nil {
+		return nil, fmt.Errorf("%s: %w", in.Anchor, err)
+	}
+	s := &source{Input: in, Reader: r}
+	for location := range r.Locations.All() {
+		local, err := r.LocalDefinitions(location)
+		if err != nil {
+			return nil, err
+		}
+		s.locals = append(s.locals, local)
+	}
+	return s, nil
+}
+
+// A consensus is the text that all inputs give, leaving aside those that give none.
+type consensus struct {
+	text     string
+	disputed bool
+}
+
+func (c consensus) with(text string) consensus {
+	switch {
+	case c.disputed || text == "":
+		return c
+	case c.text != "" && c.text != text:
+		return consensus{disputed: true}
+	}
+	return consensus{text: text}
+}
+
+func mergeInfo(sources []*source, opts Options) otf2.Info {
+	var creator, description, machine consensus
+	properties := map[string]consensus{}
+	for _, s := range sources {
+		creator, description, machine = creator.with(s.Creator), description.with(s.Description), machine.with(s.Machine)
+		for name, value := range s.Properties {
+			properties[name] = properties[name].with(value)
+		}
+	}
+	info := otf2.Info{
+		Creator:     cmp.Or(opts.Creator, creator.text),
+		Description: cmp.Or(opts.Description, description.text),
+		Machine:     machine.text,
+		Properties:  map[string]string{},
+	}
+	for name, value := range properties {
+		info.Properties[name] = value.text
+	}
+	maps.Copy(info.Properties, opts.Properties)
+	return info
+}
+
+func mergeClocks(sources []*source) (otf2.Clock, error) {
+	// An archive without events may have no range, and would stretch the trace back to tick 0.
+	timed := slices.DeleteFunc(slices.Clone(sources), func(s *source) bool { return !s.hasEvents() })
+	if len(timed) == 0 {
+		return sources[0].Clock, nil
+	}
+	clock := slices.MinFunc(timed, func(a, b *source) int { return cmp.Compare(a.Clock.Offset, b.Clock.Offset) }).Clock
+	for _, s := range timed {
+		if s.Clock.Resolution != clock.Resolution {
+			return clock, fmt.Errorf("%s counts %d ticks a second, and another input %d", s.Anchor, s.Clock.Resolution, clock.Resolution)
+		}
+		clock.Length = max(clock.Length, s.Clock.Offset+s.Clock.Length-clock.Offset)
+	}
+	return clock, nil
+}
+
+func (s *source) hasEvents() bool {
+	for _, location := range s.Locations.All() {
+		if location.Events > 0 {
+			return true
+		}
+	}
+	return false
+}
