@@ -1,0 +1,254 @@
+package workloads
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/sparsetrace/sparsetrace/harness"
+	"github.com/sparsetrace/sparsetrace/kernels"
+	"github.com/sparsetrace/sparsetrace/kernels/cpu"
+	"github.com/sparsetrace/sparsetrace/kernels/expr"
+	"github.com/sparsetrace/sparsetrace/kernels/plain"
+	"github.com/sparsetrace/sparsetrace/kernels/tensor"
+)
+
+// An Action is what a [Problem] does with its input.
+type Action string
+
+// The actions.
+const (
+	Get          Action = "get"          // Input[Index...]
+	At           Action = "at"           // Input[i, j], returned to the host
+	Set          Action = "set"          // Input[Index...] = Value
+	Convert      Action = "convert"      // Input in the format To; from COO, with duplicates summed
+	Canonicalise Action = "canonicalise" // the COO Input sorted, with duplicates summed
+	Transfer     Action = "transfer"     // the COO Input to the device and back
+)
+
+// A Problem is an operation and its operands, all on the host.
+type Problem struct {
+	Action Action
+	Input  tensor.Sparse
+	expr.Expr
+	To tensor.Format
+
+	// form names Input among the forms of one array, so that each is uploaded once.
+	form string
+	work func(*Case) harness.Work
+}
+
+// A Case is a problem whose operands are on a device.
+type Case struct {
+	harness.Operation
+
+	problem  *Problem
+	device   *kernels.Device
+	input    kernels.Value // shared with other cases; nil for Transfer
+	operands expr.Expr
+
+	// The result is in one of these. For Set, value is also the matrix assigned to.
+	value    kernels.Value
+	scalar   tensor.Tensor
+	returned tensor.Sparse
+}
+
+// Prepare moves p's operands to env's device.
+func (p *Problem) Prepare(env *harness.Env) (_ *Case, err error) {
+	c := &Case{problem: p, device: env.Device}
+	c.Operation = harness.Operation{Run: c.run, Reset: c.reset, Close: c.close, Work: func() harness.Work { return p.work(c) }}
+	switch {
+	case env.OnGPU:
+		c.Check = func() error { return c.check(p.solveOnCPU) }
+	case p.Input.Stored() <= plain.MaxEntries:
+		c.Check = func() error { return c.check(p.solvePlainly) }
+	}
+	if p.Action == At {
+		c.Reset = nil
+	}
+	if p.Action != Transfer {
+		c.input, err = harness.Resident(env.Input, p.form, func() (kernels.Value, error) { return upload(env.Device, p.Input) })
+		if err != nil {
+			return nil, err
+		}
+	}
+	if c.operands, err = p.Expr.To(env.Device, p.Input.Values.DType()); err != nil {
+		return nil, err
+	}
+	if err := c.reset(); err != nil {
+		c.close()
+		return nil, err
+	}
+	return c, nil
+}
+
+// upload moves a to a device in the format that it has.
+func upload(device *kernels.Device, a tensor.Sparse) (kernels.Value, error) {
+	if a.Format == tensor.COO {
+		return asValue(device.COO(a))
+	}
+	return asValue(device.Matrix(a))
+}
+
+// asValue keeps the nil pointer of a failed call out of the interface.
+func asValue[V kernels.Value](v V, err error) (kernels.Value, error) {
+	if err != nil {
+		return nil, err
+	}
+	return v, nil
+}
+
+func (c *Case) run() (err error) {
+	switch p := c.problem; p.Action {
+	case Get:
+		c.value, err = c.operands.Eval(c.input)
+	case At:
+		c.scalar, err = c.input.(*kernels.Matrix).At(p.Index[0].(int), p.Index[1].(int))
+	case Set:
+		_, err = c.operands.Eval(c.value)
+	case Convert:
+		c.value, err = convert(c.input, p.To)
+	case Canonicalise:
+		c.value, err = asValue(c.input.(*kernels.COO).SumDuplicates())
+	case Transfer:
+		if c.value, err = upload(c.device, p.Input); err == nil {
+			c.returned, err = c.value.(*kernels.COO).Host()
+		}
+	}
+	return err
+}
+
+// convert returns a copy of a matrix, or of a COO array, in another format.
+func convert(a kernels.Value, to tensor.Format) (kernels.Value, error) {
+	if to == tensor.COO {
+		return asValue(a.(*kernels.Matrix).ToCOO())
+	}
+	from := a.(interface {
+		ToCSR() (*kernels.Matrix, error)
+		ToCSC() (*kernels.Matrix, error)
+	})
+	if to == tensor.CSC {
+		return asValue(from.ToCSC())
+	}
+	return asValue(from.ToCSR())
+}
+
+func (c *Case) reset() (err error) {
+	c.freeResult()
+	if c.problem.Action == Set {
+		c.value, err = asValue(c.input.(*kernels.Matrix).Clone())
+	}
+	return err
+}
+
+func (c *Case) freeResult() {
+	if c.value != nil {
+		c.value.Free()
+	}
+	c.value, c.returned = nil, tensor.Sparse{}
+}
+
+func (c *Case) close() {
+	c.freeResult()
+	c.operands.Free()
+}
+
+// Result returns the last run's result on the host: a [tensor.Tensor] or a [tensor.Sparse].
+func (c *Case) Result() (any, error) {
+	switch c.problem.Action {
+	case At:
+		return c.scalar, nil
+	case Transfer:
+		return c.returned, nil
+	}
+	return Download(c.value)
+}
+
+// Download copies v to the host, as a [tensor.Tensor] or a [tensor.Sparse].
+func Download(v kernels.Value) (any, error) {
+	switch v := v.(type) {
+	case *kernels.Matrix:
+		return v.Host()
+	case *kernels.COO:
+		return v.Host()
+	}
+	return v.(*kernels.Dense).Host()
+}
+
+// Sizes returns the bytes on the device of the operands, the input among them,
+// and of the last run's result.
+func (c *Case) Sizes() (operands, result int) {
+	operands = c.arrayBytes()
+	if c.input != nil {
+		operands += c.input.Bytes()
+	}
+	if c.value != nil {
+		result = c.value.Bytes()
+	}
+	return operands, result
+}
+
+// arrayBytes returns the size of the index arrays and assigned values.
+func (c *Case) arrayBytes() (size int) {
+	for _, operand := range append([]any{c.operands.Value}, c.operands.Index...) {
+		if v, ok := operand.(kernels.Value); ok {
+			size += v.Bytes()
+		}
+	}
+	return size
+}
+
+func (c *Case) check(solve func() (any, error)) error {
+	got, err := c.Result()
+	want, solveErr := solve()
+	if errors.Is(solveErr, plain.ErrTooLarge) {
+		return harness.Skipf("%v; time it unchecked with --check none", solveErr)
+	}
+	if err := cmp.Or(err, solveErr); err != nil {
+		return err
+	}
+	if err := plain.Diff(got, want); err != nil {
+		return harness.Wrongf("%v", err)
+	}
+	return nil
+}
+
+// solvePlainly answers p without any of the code under test.
+func (p *Problem) solvePlainly() (any, error) {
+	switch {
+	case p.Action == Get || p.Action == At:
+		return plain.Get(p.Input, p.Index...)
+	case p.Action == Set:
+		return plain.Set(p.Input, p.Value, p.Index...)
+	case p.Action == Transfer:
+		return p.Input, nil
+	case p.Action == Convert && p.To == tensor.COO:
+		return plain.Triplets(p.Input), nil
+	}
+	return plain.Summed(p.Input, p.To), nil
+}
+
+// solveOnCPU answers p on the CPU back end, since package plain would take
+// minutes over a matrix that fills a GPU.
+func (p *Problem) solveOnCPU() (any, error) {
+	if p.Action == Transfer {
+		return p.Input, nil
+	}
+	device := cpu.New(0)
+	defer device.Close()
+	return p.Solve(device)
+}
+
+// Solve runs p once on a device and returns its [Case.Result].
+func (p *Problem) Solve(device *kernels.Device) (any, error) {
+	input := new(harness.Input)
+	defer input.Free()
+	c, err := p.Prepare(&harness.Env{Device: device, Input: input})
+	if err != nil {
+		return nil, err
+	}
+	defer c.Close()
+	if err := c.Run(); err != nil {
+		return nil, err
+	}
+	return c.Result()
+}
