@@ -36,7 +36,7 @@ func New(sources fs.FS, arch int) (*Compiler, error) {
 	}
 	c := &Compiler{
 		sources: sources,
-		options: []string{fmt.Sprintf("-arch=sm_%d", arch), "-std=c++17", "-lineinfo"},
+		options: []string{fmt.Sprintf("-arch=sm_%d", arch), "-std=c++17", "-lineinfo", "-default-device"},
 		library: sync.OnceValues(func() (*library, error) { return choose(copies, arch) }),
 	}
 	for _, file := range copies {
