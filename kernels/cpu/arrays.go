@@ -76,7 +76,7 @@ func (t typed[I, V]) take(src, at backend.Array) backend.Array {
 // compiler runs out of registers and keeps the loop's variables on the stack.
 //
 //go:noinline
-func gather[T any, I index](dst, src []T, at []I) {
+func gather[T any, P index | uint16](dst, src []T, at []P) {
 	dst = dst[:len(at)]
 	for k, position := range at {
 		dst[k] = src[position]

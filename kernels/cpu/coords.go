@@ -179,3 +179,24 @@ func differInParts[T number](cells backend.Array, fill []byte) cellSieve {
 		return n
 	}
 }
+
+// sieveRange lists the positions from..to-1 whose id is in s, and counts them.
+//
+//go:noinline
+func sieveRange[I index](kept, ids []I, from, to int, s stride) (n int) {
+	for k, id := range ids[from:to] {
+		kept[n] = I(from + k)
+		n += one(s.has(int(id)))
+	}
+	return n
+}
+
+// gatherPlaces sets dst[k] to the place in s of ids[at[k]].
+//
+//go:noinline
+func gatherPlaces[I index, P index | uint16](dst, ids []I, at []P, s stride) {
+	dst = dst[:len(at)]
+	for k, position := range at {
+		dst[k] = I(s.place(int(ids[position])))
+	}
+}

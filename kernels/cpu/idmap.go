@@ -4,181 +4,163 @@ import (
 	"math/bits"
 
 	"github.com/sparsetrace/sparsetrace/kernels/internal/backend"
+	"github.com/sparsetrace/sparsetrace/kernels/tensor"
 )
 
-// A columnMap takes old column ids to new ones.
-type columnMap[I index] interface {
-	// sieve lists the positions from..to-1 whose id may be selected, and counts them.
-	sieve(kept, ids []I, from, to int) int
-	// confirm drops the positions that the sieve should not have kept, and
-	// counts the new entries that the rest become. It turns ends, which cut
-	// kept into rows, into those of the new entries.
-	confirm(kept, ends, ids []I) (confirmed []I, entries int)
-	// rename sets dst[k] to the first new id of ids[at[k]].
-	rename(dst, ids, at []I)
-	// repeats gives each new id the next one of the same old id, or else -1.
-	repeats() []I
+// A repeat links the new ids of one old id, in ascending order.
+type repeat[I index] struct {
+	next   I // or -1
+	copies I // this one and those after it
 }
 
-// A rangeMap selects a range, by arithmetic alone.
-type rangeMap[I index] struct{ stride }
-
-func (m rangeMap[I]) sieve(kept, ids []I, from, to int) int {
-	return sieveRange(kept, ids, from, to, m.stride)
-}
-func (m rangeMap[I]) confirm(kept, _, _ []I) ([]I, int) { return kept, len(kept) }
-func (m rangeMap[I]) rename(dst, ids, at []I)           { gatherPlaces(dst, ids, at, m.stride) }
-func (m rangeMap[I]) repeats() []I                      { return nil }
-
-// An idMap selects a list of ids. Most lookups miss, so they first ask a table
-// of flags, which is small enough to stay in cache.
-//
-// A dense map has a flag and a slot for every old id. A sparse map hashes ids
-// to flags, which may be wrong about a hit, and to slots with linear probing.
-type idMap[I index] struct {
-	flags     []uint8
-	first     []I // by slot, the first new id
-	ascending bool
-
-	keys                 []I // by slot, the old id or -1; nil if dense
-	flagShift, slotShift uint
-
-	next, copies []I // by new id; nil if no old id repeats
+// An idMap is a [columnMap] for a list of ids.
+type idMap[I index] interface {
+	columnMap[I]
+	// insert makes id the first new id of old, and returns the previous one or -1.
+	insert(old, id I) I
 }
 
 // denseFactor is how many flags can be cleared for the cost of hashing one id.
 const denseFactor = 16
 
-// newIDMap maps ids, which are below extent, for so many lookups.
-func newIDMap[I index](h *host, ids []I, extent, lookups int, mode backend.IDMap) *idMap[I] {
-	m := &idMap[I]{ascending: ascends(ids)}
-	// The tables may not outgrow the operands, which bounds the time as well.
-	if mode == backend.DenseMap || mode == backend.AutoMap && extent <= lookups+denseFactor*len(ids) {
-		_, m.first = newIndices[I](h, extent)
-		m.flags, _ = scratch[uint8](h, extent)
+// newIDMap maps ids, which are below extent, for so many lookups. The repeats
+// are by new id, and nil if there are none.
+func newIDMap[I index](h *host, ids []I, ascending bool, extent, lookups int, mode backend.IDMap) (m idMap[I], repeats []repeat[I]) {
+	if mode == backend.SparseMap || mode == backend.AutoMap && extent > lookups/2+denseFactor*len(ids) {
+		m = newSparseMap[I](h, len(ids))
 	} else {
-		size := bits.Len(uint(len(ids))) + 1
-		flagSize := max(size+2, min(size+6, 15))
-		m.slotShift, m.flagShift = uint(64-size), uint(64-flagSize)
-		m.first, _ = scratch[I](h, 1<<size)
-		m.keys, _ = scratch[I](h, 1<<size)
-		m.flags, _ = scratch[uint8](h, 1<<flagSize)
-		h.each(len(m.keys), func(from, to int) { fill(m.keys[from:to], -1) })
-	}
-	h.split(len(m.flags), h.parts(len(m.flags)/entryBytes), func(_, from, to int) { clear(m.flags[from:to]) })
-
-	if m.keys == nil && m.ascending {
-		h.eachCosting(len(ids), 2, func(from, to int) {
-			flags, first := m.flags, m.first
-			for k := from; k < to; k++ {
-				flags[ids[k]], first[ids[k]] = 1, I(k)
-			}
-		})
-		return m
-	}
-	for k := len(ids) - 1; k >= 0; k-- {
-		if later := m.insert(ids[k], I(k)); later >= 0 {
-			m.link(h, len(ids), I(k), later)
+		dense := newDenseMap[I](h, extent)
+		if m = dense; ascending {
+			h.eachCosting(len(ids), 3, func(from, to int) { dense.insertDistinct(ids[from:to], from) })
+			return m, nil
 		}
 	}
-	return m
+	for id := len(ids) - 1; id >= 0; id-- {
+		next := m.insert(ids[id], I(id))
+		if next < 0 {
+			continue
+		}
+		if repeats == nil {
+			repeats, _ = scratch[repeat[I]](h, len(ids))
+			fill(repeats, repeat[I]{-1, 1})
+		}
+		repeats[id] = repeat[I]{next, repeats[next].copies + 1}
+	}
+	return m, repeats
 }
 
-// insert makes id the first new id of old, and returns the previous one or -1.
-func (m *idMap[I]) insert(old, id I) (previous I) {
-	slot, flag, taken := int(old), int(old), false
-	if m.keys == nil {
-		taken = m.flags[flag] != 0
-	} else {
-		slot, flag = m.probe(old), int(hash(old)>>m.flagShift)
-		taken, m.keys[slot] = m.keys[slot] == old, old
-	}
-	previous = -1
-	if taken {
-		previous = m.first[slot]
-	}
-	m.flags[flag], m.first[slot] = 1, id
+// newFlags returns n zeros. A byte for each flag is quicker to test than a bit.
+func newFlags(h *host, n int) []uint8 {
+	_, flags := newArray[uint8](h, tensor.Uint8, n)
+	h.split(n, h.parts(n/entryBytes), func(_, from, to int) { clear(flags[from:to]) })
+	return flags
+}
+
+// A denseMap has tables over all old ids.
+type denseMap[I index] struct {
+	flags []uint8
+	first []I // undefined where the flag is 0
+}
+
+func newDenseMap[I index](h *host, extent int) *denseMap[I] {
+	_, first := newIndices[I](h, extent)
+	return &denseMap[I]{newFlags(h, extent), first}
+}
+
+func (m *denseMap[I]) insert(old, id I) I {
+	previous := m.first[old] | (I(m.flags[old]) - 1)
+	m.flags[old], m.first[old] = 1, id
 	return previous
 }
 
-// link notes that, of n new ids, id and later come from the same old one.
-func (m *idMap[I]) link(h *host, n int, id, later I) {
-	if m.next == nil {
-		m.next, _ = scratch[I](h, n)
-		m.copies, _ = scratch[I](h, n)
-		fill(m.next, -1)
-		fill(m.copies, 1)
+func (m *denseMap[I]) insertDistinct(ids []I, base int) {
+	flags, first := m.flags, m.first
+	for k, old := range ids {
+		flags[old], first[old] = 1, I(base+k)
 	}
-	m.next[id], m.copies[id] = later, m.copies[later]+1
+}
+
+func (m *denseMap[I]) sieve(s *sieved, ids []I) (n int) {
+	flags, _ := m.flags, s.before[len(ids)]
+	for k, id := range ids {
+		n = s.note(n, k, int(flags[id]))
+	}
+	return n
+}
+
+func (m *denseMap[I]) rename(dst, ids []I, at []uint16) bool {
+	first, dst := m.first, dst[:len(at)]
+	for k, position := range at {
+		dst[k] = first[ids[position]]
+	}
+	return true
+}
+
+// A sparseMap is a hash table with linear probing. In front of it stand hashed
+// flags, which turn most misses away at the cost of one load.
+type sparseMap[I index] struct {
+	flags                []uint8
+	slots                []slot[I]
+	flagShift, slotShift uint
+}
+
+// A slot is free if both of its ids are -1.
+type slot[I index] struct{ old, first I }
+
+func newSparseMap[I index](h *host, n int) *sparseMap[I] {
+	const cachedBits = 15 // so many flags fit the first level of cache
+	slotBits := bits.Len(uint(max(n, 1)-1)) + 1
+	flagBits := max(slotBits+2, min(slotBits+6, cachedBits))
+	slots, _ := scratch[slot[I]](h, 1<<slotBits)
+	h.each(len(slots), func(from, to int) { tile(cast[byte](slots[from:to]), []byte{0xff}, 0) })
+	return &sparseMap[I]{newFlags(h, 1<<flagBits), slots, uint(64 - flagBits), uint(64 - slotBits)}
 }
 
 // hash spreads ids over its high bits, by the golden ratio.
 func hash[I index](id I) uint64 { return uint64(id) * 0x9e3779b97f4a7c15 }
 
-// probe returns the slot of id in a sparse map, or the free one where it belongs.
-func (m *idMap[I]) probe(id I) int {
-	slot := int(hash(id) >> (m.slotShift & 63))
-	for m.keys[slot] != id && m.keys[slot] >= 0 {
-		slot = (slot + 1) & (len(m.keys) - 1)
+func (m *sparseMap[I]) insert(old, id I) I {
+	m.flags[hash(old)>>(m.flagShift&63)] = 1
+	for at := int(hash(old) >> (m.slotShift & 63)); ; at = (at + 1) & (len(m.slots) - 1) {
+		if found := m.slots[at]; found.old == old || found.old < 0 {
+			m.slots[at] = slot[I]{old, id}
+			return found.first
+		}
 	}
-	return slot
 }
 
-func (m *idMap[I]) repeats() []I { return m.next }
-
-func (m *idMap[I]) sieve(kept, ids []I, from, to int) (n int) {
-	flags := m.flags
-	if m.keys == nil {
-		for k, id := range ids[from:to] {
-			kept[n] = I(from + k)
-			n += int(flags[id])
-		}
-		return n
-	}
-	shift := m.flagShift & 63
-	for k, id := range ids[from:to] {
-		kept[n] = I(from + k)
-		n += int(flags[hash(id)>>shift])
+func (m *sparseMap[I]) sieve(s *sieved, ids []I) (n int) {
+	flags, shift, _ := m.flags, m.flagShift&63, s.before[len(ids)]
+	for k, id := range ids {
+		n = s.note(n, k, int(flags[hash(id)>>shift]))
 	}
 	return n
 }
 
-func (m *idMap[I]) confirm(kept, ends, ids []I) ([]I, int) {
-	if m.keys == nil && m.next == nil {
-		return kept, len(kept)
+// rename probes for all ids in rounds, which has no branch to mispredict. An
+// id stays in dst until its probe ends.
+func (m *sparseMap[I]) rename(dst, ids []I, at []uint16) bool {
+	var buffer [blockSize]uint16
+	active := buffer[:len(at)]
+	for k, position := range at {
+		dst[k], active[k] = ids[position], uint16(k)
 	}
-	n, entries, row := 0, 0, 0
-	for k, position := range kept {
-		for ; row < len(ends) && int(ends[row]) == k; row++ {
-			ends[row] = I(entries)
-		}
-		slot := int(ids[position])
-		if m.keys != nil {
-			if slot = m.probe(I(slot)); m.keys[slot] < 0 {
-				continue
-			}
-		}
-		kept[n] = position
-		n++
-		if m.next == nil {
-			entries++
-		} else {
-			entries = min(entries+int(m.copies[m.first[slot]]), tooMany)
-		}
+	for distance := 0; len(active) > 0; distance++ {
+		active = m.probe(dst, active, distance)
 	}
-	fill(ends[row:], I(entries))
-	return kept[:n], entries
+	return false
 }
 
-func (m *idMap[I]) rename(dst, ids, at []I) {
-	first, dst := m.first, dst[:len(at)]
-	if m.keys == nil {
-		for k, position := range at {
-			dst[k] = first[ids[position]]
-		}
-		return
+//go:noinline
+func (m *sparseMap[I]) probe(ids []I, active []uint16, distance int) []uint16 {
+	slots, shift, n := m.slots, m.slotShift&63, 0
+	for _, k := range active {
+		id := ids[k]
+		found := slots[(int(hash(id)>>shift)+distance)&(len(slots)-1)]
+		goOn := one(found.old != id) & one(found.old >= 0)
+		ids[k] = found.first ^ (found.first^id)&I(-goOn)
+		active[n] = k
+		n += goOn
 	}
-	for k, position := range at {
-		dst[k] = first[m.probe(ids[position])]
-	}
+	return active[:n]
 }

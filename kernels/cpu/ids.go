@@ -93,24 +93,3 @@ func (s stride) place(id int) uint64 {
 }
 
 func (s stride) has(id int) bool { return s.place(id) < s.count }
-
-// sieveRange lists the positions from..to-1 whose id is in s, and counts them.
-//
-//go:noinline
-func sieveRange[I index](kept, ids []I, from, to int, s stride) (n int) {
-	for k, id := range ids[from:to] {
-		kept[n] = I(from + k)
-		n += one(s.has(int(id)))
-	}
-	return n
-}
-
-// gatherPlaces sets dst[k] to the place in s of ids[at[k]].
-//
-//go:noinline
-func gatherPlaces[I index](dst, ids, at []I, s stride) {
-	dst = dst[:len(at)]
-	for k, position := range at {
-		dst[k] = I(s.place(int(ids[position])))
-	}
-}

@@ -45,6 +45,13 @@ func distribute[I index](h *host, bounds []I, base, lanes int, count, scatter fu
 	h.run(lanes, func(lane int) { scatter(lane, tables[lane]) })
 }
 
+// fanOut returns by how many bits to split n items, so that the buckets fit in
+// cache and keep the lanes busy.
+func (t tuning) fanOut(n, lanes int) int {
+	const widest = 10 // beyond this, the ends of the buckets do not fit in cache
+	return min(widest, bits.Len(uint(max(n/t.bucket, 2*partsPerThread*lanes)-1)))
+}
+
 // A record is a value and the key to sort it by.
 type record[V word] struct {
 	halves struct{ low, high uint32 } // so that a small value needs no padding
@@ -58,9 +65,7 @@ func (r *record[V]) setKey(key uint64) { *(*uint64)(unsafe.Pointer(&r.halves)) =
 type keySource func(keys []uint64, from int)
 
 const (
-	keyBlock     = 1024 // keys made at a time
-	fanBits      = 10   // the widest digit for data in memory
-	digitBits    = 11   // the widest digit for data in cache
+	digitBits    = 11 // the widest digit for data in cache
 	insertionMax = 24
 )
 
@@ -78,16 +83,16 @@ type sorter[V word] struct {
 func sortByKey[V word](h *host, values []V, keys keySource, width int, finish func([]record[V]) []record[V]) (runs [][]record[V], release func()) {
 	s, n := sorter[V]{host: h}, len(values)
 	records, block := scratch[record[V]](h, n)
-	blocks := func(from, to int, body func(keys []uint64, from int)) {
-		buffer := make([]uint64, min(keyBlock, to-from))
-		for ; from < to; from += keyBlock {
-			some := buffer[:min(keyBlock, to-from)]
+	eachBlock := func(from, to int, body func(keys []uint64, from int)) {
+		buffer := make([]uint64, min(blockSize, to-from))
+		for ; from < to; from += blockSize {
+			some := buffer[:min(blockSize, to-from)]
 			keys(some, from)
 			body(some, from)
 		}
 	}
 	if n <= h.bucket/4 {
-		blocks(0, n, func(keys []uint64, from int) {
+		eachBlock(0, n, func(keys []uint64, from int) {
 			for k, key := range keys {
 				records[from+k].setKey(key)
 				records[from+k].value = values[from+k]
@@ -96,9 +101,9 @@ func sortByKey[V word](h *host, values []V, keys keySource, width int, finish fu
 		s.runs = append(s.runs, records)
 	} else {
 		bounds := s.partition(n, width, func(from, to int, d digit, counts []int64) {
-			blocks(from, to, func(keys []uint64, _ int) { countKeys(counts, keys, d) })
+			eachBlock(from, to, func(keys []uint64, _ int) { countKeys(counts, keys, d) })
 		}, func(from, to int, d digit, cursors []int64) {
-			blocks(from, to, func(keys []uint64, from int) { scatterKeys(records, cursors, keys, values[from:], d) })
+			eachBlock(from, to, func(keys []uint64, from int) { scatterKeys(records, cursors, keys, values[from:], d) })
 		})
 		s.collect(records, bounds)
 	}
@@ -132,7 +137,7 @@ func (d digit) of(key uint64) uint64 { return key >> (d.shift & 63) & d.mask }
 // the first few of those, and returns the bounds of the buckets.
 func (s *sorter[V]) partition(n, width int, count, scatter func(from, to int, d digit, bins []int64)) []int64 {
 	lanes := s.lanes(4 * n)
-	size := min(width, fanBits, bits.Len(uint(max(n/s.bucket, 4*lanes)-1)))
+	size := min(width, s.fanOut(n, lanes))
 	d, bounds := digit{uint(width - size), 1<<size - 1}, make([]int64, 1<<size+1)
 	onShare := func(body func(from, to int, d digit, bins []int64)) func(int, []int64) {
 		return func(lane int, bins []int64) {

@@ -1,7 +1,9 @@
 package cpu
 
 import (
+	"iter"
 	"sort"
+	"unsafe"
 
 	"github.com/sparsetrace/sparsetrace/kernels/internal/backend"
 )
@@ -26,6 +28,40 @@ func cut[I index](offsets []I, parts, part int) stretch {
 	s.row, s.from = locate(first)
 	s.endRow, s.to = locate(last)
 	return s
+}
+
+// blockSize is how many entries go through the stages of a loop together,
+// staying in the first level of cache.
+const blockSize = 1024
+
+// blocks cuts whole into stretches of at most size entries.
+func blocks[I index](offsets []I, whole stretch, size int) iter.Seq[stretch] {
+	return func(yield func(stretch) bool) {
+		c := whole
+		for ; whole.to-c.from > size; c.row, c.from = c.endRow, c.to {
+			c.to = c.from + size
+			c.endRow = c.row + countUpTo(offsets[c.row+1:whole.endRow+1], I(c.to))
+			if !yield(c) {
+				return
+			}
+		}
+		c.endRow, c.to = whole.endRow, whole.to
+		yield(c)
+	}
+}
+
+// countUpTo returns how many of the sorted ends are at most limit. It is
+// quickest when few are.
+func countUpTo[I index](ends []I, limit I) int {
+	span := 64
+	for span < len(ends) && ends[span] <= limit {
+		span *= 4
+	}
+	n := 0
+	for left := min(span, len(ends)); left > 0; left >>= 1 {
+		n += (left - left>>1) & -one(ends[n+left>>1] <= limit)
+	}
+	return n
 }
 
 // steps returns the number of rows and entries.
@@ -95,38 +131,71 @@ func measureRows[I index](starts, ends, rows, offsets []I) (total int) {
 func (t typed[I, V]) copySegments(dst, src csr[I, V], s segments[I], shift I) {
 	parts := t.parts(steps(s.offsets) + 4*len(s.starts))
 	t.run(parts, func(part int) {
-		c := cut(s.offsets, parts, part)
-		for row, at := c.row, c.from; at < c.to; row++ {
-			end := min(int(s.offsets[row+1]), c.to)
-			from := int(s.starts[row]-s.offsets[row]) + at
-			copy(dst.indices[at:end], src.indices[from:])
-			copy(dst.values[at:end], src.values[from:])
-			add(dst.indices[at:end], -shift)
-			at = end
+		for c := range blocks(s.offsets, cut(s.offsets, parts, part), 4*blockSize) {
+			indices := dst.indices[c.from:c.to]
+			src.copyStretch(indices, dst.values[c.from:c.to], &s, c)
+			add(indices, -shift)
 		}
 	})
+}
+
+// A chunk is a few elements that move without a call or a branch. Copying whole
+// chunks spares most rows a misprediction, and the next row overwrites the excess.
+type (
+	chunk[T any] struct{ a, b, c, d quad[T] }
+	quad[T any]  struct{ a, b, c, d T }
+)
+
+const chunkSize = 16
+
+func chunkAt[T any](s []T, k int) *chunk[T] {
+	return (*chunk[T])(unsafe.Add(unsafe.Pointer(unsafe.SliceData(s)), uintptr(k)*unsafe.Sizeof(s[0])))
+}
+
+// copyStretch copies the entries in a stretch of a's segments.
+//
+//go:noinline
+func (a *csr[I, V]) copyStretch(indices []I, values []V, s *segments[I], c stretch) {
+	size := c.to - c.from
+	indices, values = indices[:size], values[:size]
+	srcIndices, srcValues := a.indices, a.values[:len(a.indices)]
+	for row, at := c.row, 0; at < size; row++ {
+		end := min(int(s.offsets[row+1])-c.from, size)
+		shift := int(s.starts[row]-s.offsets[row]) + c.from
+		if end-at > 8*chunkSize || end+chunkSize > size || end+shift+chunkSize > len(srcIndices) {
+			copy(indices[at:end], srcIndices[at+shift:])
+			copy(values[at:end], srcValues[at+shift:])
+			at = end
+			continue
+		}
+		for {
+			*chunkAt(indices, at) = *chunkAt(srcIndices, at+shift)
+			*chunkAt(values, at) = *chunkAt(srcValues, at+shift)
+			if at += chunkSize; at >= end {
+				break
+			}
+		}
+		at = end
+	}
 }
 
 // numberRows writes the row of each entry of the stretch c to dst.
 //
 //go:noinline
 func numberRows[I index](dst, offsets []I, c stretch) {
-	const block = 16
 	dst = dst[:c.to-c.from]
 	for row, at := c.row, 0; at < len(dst); row++ {
 		end := min(int(offsets[row+1])-c.from, len(dst))
-		if end+block > len(dst) {
+		if end+chunkSize > len(dst) {
 			fill(dst[at:end], I(row))
 			at = end
 			continue
 		}
-		// Whole blocks spare most rows a mispredicted branch. The next row
-		// overwrites the excess.
-		for r := I(row); ; {
-			b := (*[block]I)(dst[at:])
-			b[0], b[1], b[2], b[3], b[4], b[5], b[6], b[7] = r, r, r, r, r, r, r, r
-			b[8], b[9], b[10], b[11], b[12], b[13], b[14], b[15] = r, r, r, r, r, r, r, r
-			if at += block; at >= end {
+		four := quad[I]{I(row), I(row), I(row), I(row)}
+		for {
+			b := chunkAt(dst, at)
+			b.a, b.b, b.c, b.d = four, four, four, four
+			if at += chunkSize; at >= end {
 				break
 			}
 		}

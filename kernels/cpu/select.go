@@ -24,14 +24,15 @@ func (t typed[I, V]) selectFrom(a backend.Compressed, rows, cols backend.IDs, mo
 		return t.selectRepeated(a, rows, cols, mode)
 	case !cols.IsRange():
 		ids := positions[I](t.host, cols)
-		m := newIDMap(t.host, ids, a.Cols, total, mode)
-		result.Canonical = a.Canonical && m.ascending
-		t.pickColumns(&result, a, picked, m)
+		ascending := ascends(ids)
+		result.Canonical = a.Canonical && ascending
+		m, repeats := newIDMap(t.host, ids, ascending, a.Cols, total, mode)
+		t.pickColumns(&result, a, picked, m, repeats)
 	case a.Canonical && cols.Step == 1 && total >= searchCost*rows.Count:
 		t.sliceColumns(&result, a, picked, cols)
 	default:
 		result.Canonical = a.Canonical && (cols.Step > 0 || cols.Count <= 1)
-		t.pickColumns(&result, a, picked, rangeMap[I]{newStride(cols)})
+		t.pickColumns(&result, a, picked, rangeMap[I]{newStride(cols)}, nil)
 	}
 	return result
 }
@@ -86,62 +87,4 @@ func (t typed[I, V]) selectRepeated(a backend.Compressed, rows, cols backend.IDs
 	distinct.Values = resolve[I](t.host, backend.Whole(once.Rows))
 	places := t.Lookup(distinct, []backend.IDs{rows}, nil)
 	return t.selectFrom(once, backend.List(places, once.Rows), backend.Whole(once.Cols), mode)
-}
-
-// pickColumns keeps the entries whose columns are in m. A first pass lists
-// their positions, so that the result gets its exact size and the second pass
-// touches only them.
-func (t typed[I, V]) pickColumns(result *backend.Compressed, a backend.Compressed, picked segments[I], m columnMap[I]) {
-	src, base := t.open(a), int(picked.offsets[0])
-	var offsets []I
-	result.Offsets, offsets = newOffsets[I](t.host, result.Rows)
-	all, block := scratch[I](t.host, entryCount(picked.offsets))
-	defer block.Free()
-	parts := t.parts(2 * steps(picked.offsets))
-	kept, before := make([][]I, parts), make([]int, parts+1)
-	t.run(parts, func(part int) {
-		c := cut(picked.offsets, parts, part)
-		list, ends, n := all[c.from-base:c.to-base], offsets[c.row+1:c.endRow+1], 0
-		for row, at := c.row, c.from; row < c.endRow || at < c.to; row++ {
-			if end := min(int(picked.offsets[row+1]), c.to); at < end {
-				from := int(picked.starts[row]-picked.offsets[row]) + at
-				n += m.sieve(list[n:], src.indices, from, from+end-at)
-				at = end
-			}
-			if row < c.endRow {
-				ends[row-c.row] = I(n)
-			}
-		}
-		kept[part], before[part+1] = m.confirm(list[:n], ends, src.indices)
-	})
-	accumulate(before)
-	dst := t.reserve(result, a.Values.DType, before[parts])
-	t.run(parts, func(part int) {
-		c, from, to := cut(picked.offsets, parts, part), before[part], before[part+1]
-		add(offsets[c.row+1:c.endRow+1], I(from))
-		emit(m, dst.indices[from:to], dst.values[from:to], src, kept[part])
-	})
-}
-
-// emit writes the entries that src's entries at the kept positions become.
-func emit[I index, V word](m columnMap[I], indices []I, values []V, src csr[I, V], kept []I) {
-	if len(kept) == len(indices) {
-		m.rename(indices, src.indices, kept)
-		gather(values, src.values, kept)
-		return
-	}
-	var first [batch]I
-	next, n := m.repeats(), 0
-	for len(kept) > 0 {
-		some := kept[:min(batch, len(kept))]
-		m.rename(first[:], src.indices, some)
-		for k, position := range some {
-			value := src.values[position]
-			for id := first[k]; id >= 0; id = next[id] {
-				indices[n], values[n] = id, value
-				n++
-			}
-		}
-		kept = kept[len(some):]
-	}
 }

@@ -125,7 +125,7 @@ func eachRecord[V word](h *host, runs [][]record[V], before []int, body func(rec
 	h.eachCosting(before[len(runs)], 4, func(at, to int) {
 		for r := 0; at < to; r++ {
 			for end := min(to, before[r+1]); at < end; {
-				n := min(keyBlock, end-at)
+				n := min(blockSize, end-at)
 				body(runs[r][at-before[r]:][:n], at)
 				at += n
 			}

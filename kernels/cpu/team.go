@@ -121,6 +121,11 @@ func share(n, parts, part int) (from, to int) {
 	return part*each + min(part, extra), (part+1)*each + min(part+1, extra)
 }
 
+func shareOf[T any](items []T, parts, part int) []T {
+	from, to := share(len(items), parts, part)
+	return items[from:to]
+}
+
 // split cuts n items into even parts, and runs body on each.
 func (t *team) split(n, parts int, body func(part, from, to int)) {
 	t.run(parts, func(part int) {
