@@ -16,6 +16,10 @@ const (
 	ShardsDir   = "shards"
 )
 
+// PropertyMode is the archive property that holds a shard's id-map mode, which its
+// mapping tables take when it is merged.
+const PropertyMode = "SPARSETRACE::IDMAP"
+
 // Regions on a worker's thread. A worker holds cases, and a case holds the other
 // regions. Each run of an operation is a region named after its workload.
 const (
@@ -39,10 +43,11 @@ const (
 
 // Workloads that the harness adds to every worker to measure the machine and itself.
 const (
-	CalibrateCopy           = "calibrate/copy"
-	CalibrateSpan           = "calibrate/empty-span"
-	CalibrateUntracedLaunch = "calibrate/untraced-launch"
-	CalibrateTracedLaunch   = "calibrate/traced-launch"
+	CalibrationPrefix       = "calibrate/"
+	CalibrateCopy           = CalibrationPrefix + "copy"
+	CalibrateSpan           = CalibrationPrefix + "empty-span"
+	CalibrateUntracedLaunch = CalibrationPrefix + "untraced-launch"
+	CalibrateTracedLaunch   = CalibrationPrefix + "traced-launch"
 )
 
 // Id-map modes.

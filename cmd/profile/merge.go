@@ -1,0 +1,62 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/sparsetrace/sparsetrace/harness"
+	"github.com/sparsetrace/sparsetrace/harness/layout"
+	"github.com/sparsetrace/sparsetrace/reports"
+)
+
+type mergeCommand struct {
+	Dirs []string `arg:"" name:"dir" help:"A run, a shard, a folder of shards, or an anchor file."`
+
+	Out   string `required:"" placeholder:"DIR" help:"A new or empty folder for the trace and results.json."`
+	IDMap string `name:"idmap" default:"both" enum:"both,dense,sparse" help:"Mode of the mapping tables: ${enum}. both gives each worker's tables the mode that it ran in."`
+}
+
+func (*mergeCommand) Help() string {
+	return `Rounds of the same case on the same kind of device are pooled. The inputs are not changed.
+
+Examples:
+
+  profile merge run1 run2 --out both
+  profile merge run1/shards --idmap sparse --out run1-sparse`
+}
+
+func (c *mergeCommand) Run(a *app) error {
+	if c.Out == "" {
+		return usageError{errors.New("--out names no folder")}
+	}
+	if err := harness.CheckUnused(c.Out); err != nil {
+		return err
+	}
+	var anchors []string
+	for _, dir := range c.Dirs {
+		found, unfinished, err := harness.FindTraces(dir)
+		if err != nil {
+			return err
+		}
+		for _, dir := range unfinished {
+			a.note(fmt.Sprintf("left out %s, which holds no complete trace", dir))
+		}
+		anchors = append(anchors, found...)
+	}
+	mode := c.IDMap
+	if mode == "both" {
+		mode = ""
+	}
+	if err := harness.Merge(c.Out, anchors, mode); err != nil {
+		return err
+	}
+	if _, err := digest(c.Out); errors.Is(err, reports.ErrNoRun) {
+		a.note("wrote " + filepath.Join(c.Out, layout.AnchorFile))
+		return nil
+	} else if err != nil {
+		return err
+	}
+	a.noteWritten(c.Out)
+	return nil
+}

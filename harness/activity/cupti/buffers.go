@@ -1,0 +1,67 @@
+package cupti
+
+import (
+	"sync"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	// bufferBytes holds some 19,000 kernels, more than a case launches by
+	// default, so that CUPTI seldom asks for a buffer in the middle of a sample.
+	bufferBytes = 4 << 20
+	// maxBuffers bounds the memory for one Drain. Past it, records are dropped.
+	maxBuffers = 256
+)
+
+// buffers lends CUPTI memory outside the Go heap. CUPTI calls request and
+// complete from any thread, its own included.
+type buffers struct {
+	mu     sync.Mutex
+	made   int
+	free   [][]byte
+	filled [][]byte // each cut to its valid length
+}
+
+func (b *buffers) request(address, size, maxRecords *uintptr) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	*address, *size, *maxRecords = 0, 0, 0
+	if len(b.free) == 0 && b.made < maxBuffers {
+		// Populated, so that no launch pays for a page fault.
+		buffer, err := unix.Mmap(-1, 0, bufferBytes, unix.PROT_READ|unix.PROT_WRITE,
+			unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_POPULATE)
+		if err == nil {
+			b.made++
+			b.free = append(b.free, buffer)
+		}
+	}
+	if last := len(b.free) - 1; last >= 0 {
+		*address, *size = uintptr(unsafe.Pointer(&b.free[last][0])), bufferBytes
+		b.free = b.free[:last]
+	}
+}
+
+func (b *buffers) complete(_ uintptr, _ uint32, address *byte, size, valid uintptr) {
+	if address == nil {
+		return
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.filled = append(b.filled, unsafe.Slice(address, size)[:valid])
+}
+
+func (b *buffers) takeFilled() [][]byte {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	filled := b.filled
+	b.filled = nil
+	return filled
+}
+
+func (b *buffers) recycle(buffer []byte) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.free = append(b.free, buffer[:cap(buffer)])
+}

@@ -1,0 +1,184 @@
+// Package cupti reads a GPU's activity from CUPTI, which is loaded at run time.
+//
+// A traced launch costs what it costs under CUPTI and no more: no Go code runs
+// for it. The callbacks only pass whole buffers back and forth, and records are
+// decoded by Drain.
+package cupti
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/ebitengine/purego"
+	"golang.org/x/sys/unix"
+
+	"github.com/sparsetrace/sparsetrace/harness/activity"
+	"github.com/sparsetrace/sparsetrace/harness/clock"
+	"github.com/sparsetrace/sparsetrace/harness/layout"
+	"github.com/sparsetrace/sparsetrace/kernels/cuda/toolkit"
+)
+
+// Values from cupti_activity.h and cupti_result.h.
+const (
+	flushForced     = 1
+	maxLimitReached = 12 // no more records in the buffer
+)
+
+var kinds = []uint32{kindCopy, kindFill, kindKernel}
+
+// library is the part of CUPTI in use. Each function returns a CUptiResult.
+type library struct {
+	registerCallbacks func(request, complete uintptr) uint32
+	enable, disable   func(kind uint32) uint32
+	flushAll          func(flags uint32) uint32
+	nextRecord        func(buffer *byte, valid uintptr, record *unsafe.Pointer) uint32
+	droppedRecords    func(context uintptr, stream uint32, dropped *uintptr) uint32
+	timestamp         func(now *uint64) uint32
+	resultString      func(result uint32, text **byte) uint32
+
+	buffers buffers
+	inUse   atomic.Bool
+}
+
+var load = sync.OnceValues(func() (*library, error) {
+	handle, err := toolkit.Load(toolkit.CUPTI)
+	if err != nil {
+		return nil, err
+	}
+	return bind(handle)
+})
+
+// bind takes CUPTI from an open library and gives it buffers to fill.
+func bind(handle uintptr) (*library, error) {
+	lib := new(library)
+	for name, function := range map[string]any{
+		"cuptiActivityRegisterCallbacks":    &lib.registerCallbacks,
+		"cuptiActivityEnable":               &lib.enable,
+		"cuptiActivityDisable":              &lib.disable,
+		"cuptiActivityFlushAll":             &lib.flushAll,
+		"cuptiActivityGetNextRecord":        &lib.nextRecord,
+		"cuptiActivityGetNumDroppedRecords": &lib.droppedRecords,
+		"cuptiGetTimestamp":                 &lib.timestamp,
+		"cuptiGetResultString":              &lib.resultString,
+	} {
+		address, err := purego.Dlsym(handle, name)
+		if err != nil {
+			return nil, fmt.Errorf("CUPTI: %w", err)
+		}
+		purego.RegisterFunc(function, address)
+	}
+	request, complete := purego.NewCallback(lib.buffers.request), purego.NewCallback(lib.buffers.complete)
+	return lib, lib.check("register callbacks", lib.registerCallbacks(request, complete))
+}
+
+func (lib *library) check(action string, result uint32) error {
+	if result == 0 {
+		return nil
+	}
+	var text *byte
+	lib.resultString(result, &text)
+	return fmt.Errorf("CUPTI: %s: %s (%d)", action, unix.BytePtrToString(text), result)
+}
+
+type source struct{ lib *library }
+
+// Open starts to record the kernels, copies and fills of this process. Only one
+// source can be open at a time.
+func Open() (activity.Source, error) {
+	lib, err := load()
+	if err != nil {
+		return nil, err
+	}
+	return lib.open()
+}
+
+func (lib *library) open() (activity.Source, error) {
+	if lib.inUse.Swap(true) {
+		return nil, errors.New("CUPTI is already recording in this process")
+	}
+	s := source{lib}
+	for _, kind := range kinds {
+		if err := lib.check("enable activity records", lib.enable(kind)); err != nil {
+			_ = s.Close() // fails for the same reason
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+func (source) Timer() string { return layout.TimerCUPTI }
+
+func (s source) Drain() ([]activity.Record, error) {
+	lib := s.lib
+	if err := lib.check("flush", lib.flushAll(flushForced)); err != nil {
+		return nil, err
+	}
+	var dropped uintptr
+	if err := lib.check("count dropped records", lib.droppedRecords(0, 0, &dropped)); err != nil {
+		return nil, err
+	}
+	var all []decoded
+	for _, buffer := range lib.buffers.takeFilled() {
+		var raw unsafe.Pointer
+		for {
+			if result := lib.nextRecord(unsafe.SliceData(buffer), uintptr(len(buffer)), &raw); result != 0 {
+				if result != maxLimitReached {
+					dropped++
+				}
+				break
+			}
+			if record, ok := decode(raw); ok {
+				all = append(all, record)
+			}
+		}
+		lib.buffers.recycle(buffer)
+	}
+	slices.SortStableFunc(all, func(a, b decoded) int { return cmp.Compare(a.correlation, b.correlation) })
+
+	offset, err := lib.clockOffset()
+	if err != nil {
+		return nil, err
+	}
+	records := make([]activity.Record, 0, len(all))
+	for _, d := range all {
+		// CUPTI leaves out the times when it has no room for them on the GPU.
+		if d.Start == 0 || d.End < d.Start {
+			dropped++
+			continue
+		}
+		d.Start += offset
+		d.End += offset
+		records = append(records, d.Record)
+	}
+	if dropped > 0 {
+		return records, fmt.Errorf("CUPTI: %d %w", dropped, activity.ErrDropped)
+	}
+	return records, nil
+}
+
+// clockOffset returns what must be added to a time of CUPTI's. Its clock can be
+// stepped, so the offset is taken anew for each batch of records.
+func (lib *library) clockOffset() (int64, error) {
+	var theirs uint64
+	before := clock.Now()
+	result := lib.timestamp(&theirs)
+	return before + (clock.Now()-before)/2 - int64(theirs), lib.check("read clock", result)
+}
+
+func (s source) Close() error {
+	defer s.lib.inUse.Store(false)
+	var first error
+	for _, kind := range kinds {
+		first = cmp.Or(first, s.lib.check("disable activity records", s.lib.disable(kind)))
+	}
+	// What is left must not reach the next source.
+	if _, err := s.Drain(); !errors.Is(err, activity.ErrDropped) {
+		first = cmp.Or(first, err)
+	}
+	return first
+}

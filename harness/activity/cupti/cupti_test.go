@@ -1,0 +1,138 @@
+package cupti
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/ebitengine/purego"
+
+	"github.com/sparsetrace/sparsetrace/harness/activity"
+	"github.com/sparsetrace/sparsetrace/harness/clock"
+	"github.com/sparsetrace/sparsetrace/kernels/testneed"
+)
+
+// fake is testdata/fake.cpp.
+type fake struct {
+	*library
+	kernel, memory func(correlation uint32, duration uint64)
+	drop           func(count uintptr)
+	refuse         func(bool)
+}
+
+func buildFake(t *testing.T) *fake {
+	path := filepath.Join(t.TempDir(), "libcupti.so")
+	args := []string{"-std=c++17", "-shared", "-fPIC", "-pthread", "-o", path, "testdata/fake.cpp"}
+	missing := errors.New("no folder in SPARSETRACE_CUDA_INCLUDE holds cupti_activity.h")
+	for _, dir := range filepath.SplitList(os.Getenv("SPARSETRACE_CUDA_INCLUDE")) {
+		args = append(args, "-I", dir)
+		if _, err := os.Stat(filepath.Join(dir, "cupti_activity.h")); err == nil {
+			missing = nil
+		}
+	}
+	testneed.Missing(t, "cuda-headers", missing)
+	compiler, err := exec.LookPath("c++")
+	testneed.Missing(t, "cxx", err)
+	if output, err := exec.Command(compiler, args...).CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	handle, err := purego.Dlopen(path, purego.RTLD_NOW)
+	if err != nil {
+		t.Fatal(err)
+	}
+	f := new(fake)
+	if f.library, err = bind(handle); err != nil {
+		t.Fatal(err)
+	}
+	for name, function := range map[string]any{"fakeKernel": &f.kernel, "fakeMemory": &f.memory, "fakeDrop": &f.drop, "fakeRefuse": &f.refuse} {
+		purego.RegisterLibFunc(function, handle, name)
+	}
+	return f
+}
+
+func TestAgainstTheHeaders(t *testing.T) {
+	f := buildFake(t)
+	open := func(t *testing.T) activity.Source {
+		source, err := f.open()
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() {
+			f.kernel(99, 1) // which the next source must not see
+			if err := source.Close(); err != nil {
+				t.Error(err)
+			}
+		})
+		return source
+	}
+
+	t.Run("records are decoded, ordered and put on our clock", func(t *testing.T) {
+		source := open(t)
+		f.memory(2, 500)
+		f.kernel(1, 500)
+		got, err := source.Drain()
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i, r := range got {
+			if age := time.Duration(clock.Now() - r.Start); age.Abs() > time.Minute {
+				t.Errorf("record %d is %v old", i, age)
+			}
+			got[i].Start, got[i].End = 0, r.End-r.Start
+		}
+		want := []activity.Record{
+			{End: 500, Stream: 7, Symbol: "_Z4scanIiEvPT_", Blocks: 30, Threads: 256, Registers: 40, StaticShared: 1024, DynamicShared: 2048, LocalMemory: 4096},
+			{End: 500, Stream: 7, Kind: activity.CopyToDevice, Bytes: 1 << 33},
+			{End: 500, Stream: 7, Kind: activity.CopyToHost, Bytes: 1 << 33},
+			{End: 500, Stream: 7, Kind: activity.CopyOnDevice, Bytes: 1 << 33},
+			{End: 500, Stream: 7, Kind: activity.Fill, Bytes: 64},
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("got  %+v\nwant %+v", got, want)
+		}
+	})
+
+	t.Run("buffers are reused", func(t *testing.T) {
+		source := open(t)
+		const launches = 20_000 // three buffers' worth
+		for range 3 {
+			for i := range uint32(launches) {
+				f.kernel(i, 1)
+			}
+			if got, err := source.Drain(); len(got) != launches || err != nil {
+				t.Fatalf("%d records, %v", len(got), err)
+			}
+		}
+		if f.buffers.made != 3 {
+			t.Errorf("%d buffers were made, want 3", f.buffers.made)
+		}
+	})
+
+	t.Run("lost and unfinished records are reported", func(t *testing.T) {
+		source := open(t)
+		for _, lose := range []func(){func() { f.drop(3) }, func() { f.kernel(2, 0) }} {
+			f.kernel(1, 10)
+			lose()
+			if got, err := source.Drain(); len(got) != 1 || !errors.Is(err, activity.ErrDropped) {
+				t.Errorf("%d records, %v", len(got), err)
+			}
+		}
+	})
+
+	t.Run("a taken CUPTI is an error", func(t *testing.T) {
+		f.refuse(true)
+		if _, err := f.open(); err == nil || !strings.Contains(err.Error(), "another tool has it") {
+			t.Errorf("got %v", err)
+		}
+		f.refuse(false)
+		open(t)
+		if _, err := f.open(); err == nil {
+			t.Error("two sources are open at once")
+		}
+	})
+}

@@ -1,0 +1,59 @@
+package harness
+
+import (
+	"github.com/sparsetrace/sparsetrace/harness/activity"
+	"github.com/sparsetrace/sparsetrace/harness/activity/cupti"
+	"github.com/sparsetrace/sparsetrace/harness/clock"
+	"github.com/sparsetrace/sparsetrace/harness/layout"
+	"github.com/sparsetrace/sparsetrace/kernels/cuda"
+)
+
+// TraceLaunches starts to record the GPU's launches, until the source is closed.
+// On the CPU the source is nil.
+//
+// timer is layout.TimerCUPTI or layout.TimerEvents. Any other value takes CUPTI
+// if it can be had and event pairs if not; fallback then says why.
+//
+// CUPTI stays attached to a process once it has been used, so take untraced
+// times first.
+func (d *Device) TraceLaunches(timer string) (source activity.Source, fallback, err error) {
+	if d.GPU == nil {
+		return nil, nil, nil
+	}
+	if timer != layout.TimerEvents {
+		if source, err = cupti.Open(); err == nil || timer == layout.TimerCUPTI {
+			return source, nil, err
+		}
+	}
+	d.GPU.TimeLaunches(true)
+	return eventPairs{d.GPU}, err, nil
+}
+
+// eventPairs times launches by a CUDA event on either side of each.
+type eventPairs struct{ gpu *cuda.GPU }
+
+func (eventPairs) Timer() string { return layout.TimerEvents }
+
+func (e eventPairs) Drain() ([]activity.Record, error) {
+	spans, err := e.gpu.Timed()
+	records := make([]activity.Record, len(spans))
+	for i, s := range spans {
+		records[i] = activity.Record{
+			Start: clock.Of(s.Start), End: clock.Of(s.End),
+			Symbol: s.Symbol, Blocks: s.Grid, Threads: s.Block, Bytes: s.Bytes,
+		}
+		switch s.Kind {
+		case cuda.CopyToDevice:
+			records[i].Kind = activity.CopyToDevice
+		case cuda.CopyToHost:
+			records[i].Kind = activity.CopyToHost
+		}
+	}
+	return records, err
+}
+
+func (e eventPairs) Close() error {
+	_, err := e.gpu.Timed()
+	e.gpu.TimeLaunches(false)
+	return err
+}

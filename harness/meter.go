@@ -1,0 +1,168 @@
+package harness
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/sparsetrace/sparsetrace/harness/activity"
+	"github.com/sparsetrace/sparsetrace/harness/clock"
+	"github.com/sparsetrace/sparsetrace/harness/layout"
+	"github.com/sparsetrace/sparsetrace/harness/record"
+	"github.com/sparsetrace/sparsetrace/harness/sample"
+)
+
+// A Meter measures operations on one device.
+type Meter struct {
+	Device *Device
+	Limits sample.Limits
+	Cold   bool // flush the cache before each sample
+
+	// Launches, if set, is where the GPU's launches come from: see [Device.TraceLaunches].
+	Launches activity.Source
+}
+
+// Measure runs op once, checks the result if asked to, warms op up and samples it.
+// It does not close op. On an error it returns what had happened until then.
+func (m Meter) Measure(op *Operation, check bool) (*record.Case, error) {
+	c := new(record.Case)
+	c.Start = clock.Now()
+	err := m.measure(c, op, check, false)
+	c.End = clock.Now()
+	return c, err
+}
+
+// measure adds to c. onHost says that op does not use the device.
+func (m Meter) measure(c *record.Case, op *Operation, check, onHost bool) error {
+	run := measurement{c: c, source: m.Launches, op: sample.Operation{Run: op.Run, Reset: op.Reset}}
+	if m.Cold {
+		run.op.Flush = func() error { return m.Device.flushCache(onHost) }
+	}
+	run.drain(0) // the launches of Prepare
+
+	built := m.Device.MapsBuilt()
+	if _, err := run.warmUp(); err != nil {
+		return err
+	}
+	c.Maps = m.Device.MapsBuilt() - built
+	if op.Work != nil {
+		work := op.Work()
+		c.Entries, c.Bytes, c.TableBytes = work.Entries, work.Bytes, work.TableBytes
+		if work.UsesMap {
+			c.Maps = max(c.Maps, 1)
+		}
+	}
+	c.Status = layout.Timed
+	var wrong error
+	if check && op.Check != nil {
+		c.Status = layout.Verified
+		c.Check.Start = clock.Now()
+		wrong = op.Check()
+		c.Check.End = clock.Now()
+	}
+	if _, err := run.untimed(op.Reset); wrong != nil || err != nil {
+		return cmp.Or(wrong, err)
+	}
+	if onHost || m.Launches == nil {
+		return run.sample(m.Limits)
+	}
+	return run.sampleLaunches(m.Limits)
+}
+
+// A measurement is a case in the making.
+type measurement struct {
+	c      *record.Case
+	op     sample.Operation
+	source activity.Source
+
+	window sample.Span // between the last two drains
+	lost   error       // why launches are missing
+}
+
+// drain adds the launches since the last drain to the case, as belonging to the
+// given operation, and returns them.
+func (m *measurement) drain(operation int) []activity.Record {
+	if m.source == nil {
+		return nil
+	}
+	records, err := m.source.Drain()
+	m.lost = cmp.Or(m.lost, err)
+	for i := range records {
+		records[i].Operation = operation
+	}
+	m.window = sample.Span{Start: max(m.window.End, m.c.Start), End: clock.Now()}
+	activity.Align(records, m.c.Spans, m.window)
+	start := len(m.c.Activity)
+	m.c.Activity = append(m.c.Activity, records...)
+	return m.c.Activity[start:]
+}
+
+// warmUp runs the operation once, and returns its launches.
+func (m *measurement) warmUp() ([]activity.Record, error) {
+	span, err := sample.Time(m.op.Run, 1)
+	if err != nil {
+		return nil, err
+	}
+	span.WarmUp = true
+	m.c.Spans = append(m.c.Spans, span)
+	return m.drain(len(m.c.Spans)), nil
+}
+
+// untimed calls step, which may be nil, and returns its launches.
+func (m *measurement) untimed(step func() error) ([]activity.Record, error) {
+	if step != nil {
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	return m.drain(0), nil
+}
+
+func (m *measurement) sample(limits sample.Limits) error {
+	spans, err := sample.Measure(m.op, limits)
+	m.c.Spans = append(m.c.Spans, spans...)
+	return err
+}
+
+// sampleLaunches is sample for an operation whose launches are traced. Unless
+// every launch of every sample is accounted for, the case gets no device time.
+func (m *measurement) sampleLaunches(limits sample.Limits) (err error) {
+	m.lost = nil // what was lost before now changes no figure
+	var pattern activity.Pattern
+	if pattern.Before, err = m.untimed(m.op.Flush); err != nil {
+		return err
+	}
+	if pattern.Run, err = m.warmUp(); err != nil {
+		return err
+	}
+	if pattern.After, err = m.untimed(m.op.Reset); err != nil {
+		return err
+	}
+	first := len(m.c.Spans)
+	if err := m.sample(limits); err != nil {
+		return err
+	}
+	records := m.drain(0)
+	if m.lost == nil {
+		m.lost = pattern.Attribute(records, m.c.Spans, first)
+	}
+	if m.lost != nil {
+		m.c.Untimed = m.lost.Error()
+		return nil
+	}
+	m.c.Timer = m.source.Timer()
+	activity.Align(records, m.c.Spans, m.window)
+	return nil
+}
+
+// setOutcome records err, which ended a case, as its status.
+func setOutcome(c *layout.Case, err error) {
+	c.Reason = err.Error()
+	switch {
+	case errors.Is(err, ErrSkipped):
+		c.Status = layout.Skipped
+	case errors.Is(err, ErrWrong):
+		c.Status = layout.Wrong
+	default:
+		c.Status = layout.Failed
+	}
+}

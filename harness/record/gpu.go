@@ -1,0 +1,136 @@
+package record
+
+import (
+	"fmt"
+
+	"github.com/ianlancetaylor/demangle"
+
+	"github.com/sparsetrace/sparsetrace/harness/activity"
+	"github.com/sparsetrace/sparsetrace/harness/layout"
+	"github.com/sparsetrace/sparsetrace/kernels/cuda/driver"
+	"github.com/sparsetrace/sparsetrace/otf2"
+)
+
+const (
+	// window is the shard's only RMA window, which is defined last.
+	window otf2.RmaWinRef = 0
+	// hostRank is the thread's place in that window's communicator.
+	hostRank = 0
+)
+
+var memoryRegions = map[activity.Kind]string{
+	activity.CopyToDevice: "memcpy HtoD",
+	activity.CopyToHost:   "memcpy DtoH",
+	activity.CopyOnDevice: "memcpy DtoD",
+	activity.Fill:         "memset",
+}
+
+// An accelerator is a worker's CUDA context. It is defined with the first launch,
+// since OTF2 forbids one without a stream.
+type accelerator struct {
+	group     otf2.LocationGroupRef
+	streams   map[int]*track
+	locations []uint64 // of the streams
+	copies    uint64
+}
+
+// deviceName departs from Score-P's bare ordinal, on which ViTE aborts.
+func deviceName(gpu *driver.Info) string { return fmt.Sprint("GPU ", gpu.Ordinal) }
+
+func (s *Shard) defineAccelerator() {
+	w, gpu := s.w, s.origin.GPU
+	w.Paradigms = append(w.Paradigms, otf2.ParadigmDef{
+		Paradigm: otf2.ParadigmCUDA, Name: "CUDA", Class: otf2.ParadigmClassAccelerator,
+		Properties: []otf2.ParadigmProperty{{Key: otf2.PropertyRmaOnly, Value: otf2.Uint8(1)}},
+	})
+	device := w.SystemTree.Add(otf2.SystemTreeNode{
+		Name: deviceName(gpu), Class: "CUDA Device", Parent: s.node,
+		Domains: []otf2.SystemTreeDomain{otf2.DomainAcceleratorDevice},
+		Properties: []otf2.Property{
+			{Name: "Device name", Value: w.StringValue(gpu.Name)},
+			{Name: "UUID", Value: w.StringValue(gpu.UUID)},
+			{Name: "PCI Bus ID", Value: w.StringValue(gpu.PCIBusID)},
+		},
+	})
+	s.gpu = &accelerator{streams: map[int]*track{}, group: w.LocationGroups.Add(otf2.LocationGroup{
+		Name: "CUDA Context " + s.origin.label(), Type: otf2.LocationGroupAccelerator, Parent: device, Creator: s.process,
+	})}
+}
+
+func (s *Shard) stream(id int) *track {
+	if s.gpu == nil {
+		s.defineAccelerator()
+	}
+	t, ok := s.gpu.streams[id]
+	if !ok {
+		t = s.newTrack(otf2.Location{
+			Name: fmt.Sprintf("CUDA[%d:%d]", s.origin.GPU.Ordinal, id), Type: otf2.LocationAcceleratorStream, Group: s.gpu.group,
+		})
+		s.gpu.streams[id] = t
+		s.gpu.locations = append(s.gpu.locations, uint64(t.location))
+	}
+	return t
+}
+
+func (s *Shard) writeLaunch(c *Case, r activity.Record) {
+	t := s.stream(r.Stream)
+	t.enter(r.Start, s.launchRegion(r))
+	// A span that would overlap the one before starts late, and keeps its duration.
+	end := t.now + r.End - r.Start
+	if r.Operation > 0 {
+		s.tie(t, c, r.Operation-1)
+	}
+	threads := r.Blocks * r.Threads
+	t.fields([]layout.Field{
+		{Name: layout.ParamBytes, Number: &r.Bytes},
+		{Name: "blocks per grid", Number: &r.Blocks},
+		{Name: "threads per block", Number: &r.Threads},
+		{Name: "threads per kernel", Number: &threads},
+		{Name: "registers per thread", Number: &r.Registers},
+		{Name: "static shared memory", Number: &r.StaticShared},
+		{Name: "dynamic shared memory", Number: &r.DynamicShared},
+		{Name: "total local memory", Number: &r.LocalMemory},
+	})
+	if r.Kind == activity.CopyToDevice || r.Kind == activity.CopyToHost {
+		s.gpu.copies++
+		transfer := otf2.RmaPut{Win: window, Remote: hostRank, Bytes: uint64(r.Bytes), Matching: s.gpu.copies}
+		if r.Kind == activity.CopyToDevice {
+			t.write(otf2.RmaGet(transfer))
+		} else {
+			t.write(transfer)
+		}
+		t.advance(end)
+		t.write(otf2.RmaOpCompleteBlocking{Win: window, Matching: transfer.Matching})
+	}
+	t.leave(end)
+}
+
+func (s *Shard) launchRegion(r activity.Record) otf2.RegionRef {
+	if name, ok := memoryRegions[r.Kind]; ok {
+		return s.region(regionKey{groupMemory, name}, func() otf2.Region {
+			return otf2.Region{Name: name, Role: otf2.RoleDataTransfer, Paradigm: otf2.ParadigmCUDA}
+		})
+	}
+	return s.region(regionKey{groupKernel, r.Symbol}, func() otf2.Region {
+		// The role for kernels came with OTF2 3.1, and readers of 3.0 call it invalid.
+		return otf2.Region{
+			Name: storable(demangle.Filter(r.Symbol, demangle.NoParams)), CanonicalName: storable(r.Symbol),
+			Role: otf2.RoleFunction, Paradigm: otf2.ParadigmCUDA,
+		}
+	})
+}
+
+// defineWindow defines the communicator of the thread and its streams, over which copies go.
+func (s *Shard) defineWindow() {
+	w := s.w
+	w.Groups.Add(otf2.Group{Name: "CUDA_GROUP", Type: otf2.GroupLocations, Paradigm: otf2.ParadigmCUDA, Members: s.gpu.locations})
+	locations := append([]uint64{hostRank: uint64(s.thread.location)}, s.gpu.locations...)
+	w.Groups.Add(otf2.Group{Type: otf2.GroupCommLocations, Paradigm: otf2.ParadigmCUDA, Members: locations})
+	ranks := make([]uint64, len(locations))
+	for i := range ranks {
+		ranks[i] = uint64(i)
+	}
+	group := w.Groups.Add(otf2.Group{Type: otf2.GroupCommGroup, Paradigm: otf2.ParadigmCUDA, Members: ranks})
+	comm := w.Comms.Add(otf2.Comm{Name: "CUDA_COMM", Group: group, Parent: otf2.NoComm})
+	w.RmaWins.Add(otf2.RmaWin{Name: "CUDA_WINDOW", Comm: comm})
+}

@@ -1,0 +1,207 @@
+// Package reports turns the trace of a run into results, and results into tables.
+//
+// Every figure comes from the spans in the trace. The unit of evidence is the
+// round: the samples of one process share that process's luck, so each round
+// counts once, by its median. docs/measuring.md defines the figures.
+package reports
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/sparsetrace/sparsetrace/harness/layout"
+)
+
+// The identity of a results file. A field may be added at any time; changing the
+// meaning of one takes a new version.
+const (
+	resultsFormat  = "sparsetrace-results"
+	resultsVersion = 1
+)
+
+// OK is the status of a case that was measured. Its others are layout.Skipped,
+// layout.Failed and layout.Wrong.
+const OK = "ok"
+
+// Results are the digest of a trace, and the content of results.json.
+type Results struct {
+	Format  string `json:"format"`
+	Version int    `json:"version"`
+
+	Partial bool     `json:"partial"` // a run was interrupted
+	Notes   []string `json:"notes,omitempty"`
+
+	Cases []*Case `json:"cases"`
+	// Calibrations are the harness's own cases, both modes' workers together.
+	Calibrations []*Case `json:"calibrations"`
+}
+
+// A Key identifies a case. Rounds are pooled only if all of it is equal.
+type Key struct {
+	Workload  string       `json:"workload"`
+	Input     layout.Input `json:"matrix,omitzero"`
+	Variant   string       `json:"variant,omitempty"`
+	DType     string       `json:"dtype,omitempty"`
+	Device    string       `json:"device"`
+	Processor string       `json:"processor"`
+	Cache     string       `json:"cache,omitempty"`
+	Seed      uint64       `json:"seed"`
+	Mode      string       `json:"idmap,omitempty"`
+}
+
+// A Case is the rounds of one workload on one input in one mode.
+type Case struct {
+	Key
+	Status   string `json:"status"`
+	Reason   string `json:"reason,omitempty"`
+	Verified bool   `json:"verified"`
+
+	Entries    int  `json:"entries"`
+	Bytes      int  `json:"compulsory_bytes"`
+	TableBytes int  `json:"table_bytes,omitempty"`
+	UsesMap    bool `json:"uses_map"`
+
+	// Summary is derived from Rounds. It is nil unless the status is OK.
+	Summary *Summary `json:"summary,omitempty"`
+	Rounds  []Round  `json:"rounds"`
+}
+
+// A Round is one process's samples of a case, reduced to their medians.
+type Round struct {
+	Run     string  `json:"run"`
+	Round   int     `json:"round"`
+	Samples int     `json:"samples"`
+	WallNS  float64 `json:"wall_ns"`
+
+	// Timer is the source of the figures below. It is empty if there are none.
+	Timer    string  `json:"timer,omitempty"`
+	DeviceNS float64 `json:"device_ns,omitempty"`
+	Launches float64 `json:"launches,omitempty"`
+}
+
+func (k Key) onGPU() bool { return strings.HasPrefix(k.Device, layout.CUDA) }
+
+// Count returns the number of cases with the given status.
+func (r *Results) Count(status string) int {
+	n := 0
+	for _, c := range r.Cases {
+		if c.Status == status {
+			n++
+		}
+	}
+	return n
+}
+
+// Anchor returns the anchor file of the trace at path, a run's folder or that file itself.
+func Anchor(path string) (string, error) {
+	info, err := os.Stat(path)
+	if err != nil || !info.IsDir() {
+		return path, err
+	}
+	anchor := filepath.Join(path, layout.AnchorFile)
+	if _, err := os.Stat(anchor); err != nil {
+		return "", fmt.Errorf("%s is not the folder of a run: %w", path, err)
+	}
+	return anchor, nil
+}
+
+// IsResultsFile reports whether path names a digest and not a trace.
+func IsResultsFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir() && !strings.HasSuffix(path, ".otf2")
+}
+
+// Load returns the results at path: a run's folder, the anchor file of a trace,
+// or a results file. A folder's trace is read if it still has one.
+func Load(path string) (*Results, error) {
+	if IsResultsFile(path) {
+		return readResults(path)
+	}
+	anchor, err := Anchor(path)
+	if digest := filepath.Join(path, layout.ResultsFile); errors.Is(err, fs.ErrNotExist) && IsResultsFile(digest) {
+		return readResults(digest)
+	} else if err != nil {
+		return nil, err
+	}
+	return ReadTrace(anchor)
+}
+
+func readResults(path string) (*Results, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	results, err := decodeResults(file)
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", path, err)
+	}
+	return results, nil
+}
+
+func decodeResults(in io.Reader) (*Results, error) {
+	r := new(Results)
+	// A field of the wrong type does not stop the others from being read, so a later
+	// version is recognised whatever it has changed.
+	err := json.NewDecoder(in).Decode(r)
+	switch {
+	case r.Format != resultsFormat:
+		return nil, fmt.Errorf("not a results file of profile: %w", cmp.Or(err, errors.New("its format is not "+resultsFormat)))
+	case r.Version > resultsVersion:
+		return nil, fmt.Errorf("results of version %d need a later release of profile; this one reads up to %d", r.Version, resultsVersion)
+	case err != nil:
+		return nil, err
+	}
+	for i, c := range slices.Concat(r.Cases, r.Calibrations) {
+		if err := c.validate(); err != nil {
+			return nil, fmt.Errorf("case %d: %w", i+1, err)
+		}
+	}
+	r.summarise()
+	return r, nil
+}
+
+func (c *Case) validate() error {
+	// No time is longer, or but for zero shorter; rates of others would overflow.
+	possible := func(ns float64) bool { return ns == 0 || 1e-6 <= ns && ns <= 1e19 }
+	switch {
+	case c == nil:
+		return errors.New("it is null")
+	case !slices.Contains([]string{OK, layout.Skipped, layout.Failed, layout.Wrong}, c.Status):
+		return fmt.Errorf("unknown status %q", c.Status)
+	case c.Status == OK && len(c.Rounds) == 0:
+		return errors.New("it has no rounds")
+	case slices.ContainsFunc(c.Rounds, func(r Round) bool { return !possible(r.WallNS) || !possible(r.DeviceNS) || !possible(r.Launches) }):
+		return errors.New("it has an impossible time")
+	}
+	return nil
+}
+
+// Save writes r to the results file of the run in dir, which must not have one.
+func (r *Results) Save(dir string) error {
+	path := filepath.Join(dir, layout.ResultsFile)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(writeJSON(file, r), file.Close()); err != nil {
+		_ = os.Remove(path) // half a file is of no use, and the trace has it all
+		return err
+	}
+	return nil
+}
+
+func writeJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", " ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}

@@ -1,0 +1,181 @@
+package reports
+
+import (
+	"math"
+	"slices"
+
+	"golang.org/x/perf/benchmath"
+
+	"github.com/sparsetrace/sparsetrace/harness/layout"
+)
+
+const (
+	spreadConfidence = 0.95
+	// ratioConfidence is high because a report holds dozens of ratios: at 95%
+	// most reports would show a gap that is not there.
+	ratioConfidence = 0.99
+	minPairs        = 3
+)
+
+// A Summary is a case's figures over all its rounds. One that is unknown or has
+// no meaning is nil.
+type Summary struct {
+	Samples int     `json:"samples"`
+	WallNS  float64 `json:"wall_ns"`
+	// Spread is the farther end of WallNS's confidence interval, as a fraction of it.
+	Spread *float64 `json:"spread"`
+
+	DeviceNS *float64 `json:"device_ns"`
+	Timer    string   `json:"timer,omitempty"`
+	Launches *float64 `json:"launches"`
+
+	EntriesPerSecond *float64 `json:"entries_per_s"`
+	BytesPerSecond   *float64 `json:"bytes_per_s"`
+	ShareOfCopy      *float64 `json:"share_of_copy"`
+
+	// Faster is the mode that is faster, by Ratio, or else why neither is said to be.
+	Faster string   `json:"faster,omitempty"`
+	Ratio  *float64 `json:"ratio"`
+}
+
+// Reasons for giving no ratio.
+const (
+	noMap     = "no map"
+	noGap     = "unclear"
+	fewRounds = "few rounds"
+)
+
+func (r *Results) summarise() {
+	for _, c := range slices.Concat(r.Calibrations, r.Cases) {
+		c.Summary = nil
+		if c.Status == OK {
+			c.Summary = summarise(c)
+		}
+	}
+	byKey := map[Key]*Case{}
+	for _, c := range r.Cases {
+		byKey[c.Key] = c
+	}
+	for _, c := range r.Cases {
+		if c.Summary == nil {
+			continue
+		}
+		if rate := r.copyRate(c.Key); rate != nil && c.Summary.BytesPerSecond != nil && c.Variant == "" {
+			c.Summary.ShareOfCopy = new(*c.Summary.BytesPerSecond / *rate)
+		}
+		key := c.Key
+		key.Mode = layout.Sparse
+		if sparse := byKey[key]; c.Mode == layout.Dense && sparse != nil && sparse.Summary != nil {
+			c.Summary.Faster, c.Summary.Ratio = compareModes(c, sparse)
+			sparse.Summary.Faster, sparse.Summary.Ratio = c.Summary.Faster, c.Summary.Ratio
+		}
+	}
+}
+
+func summarise(c *Case) *Summary {
+	s := new(Summary)
+	var wall []float64
+	for _, round := range c.Rounds {
+		s.Samples += round.Samples
+		wall = append(wall, round.WallNS)
+		// The two timers read differently, so they are never mixed.
+		if s.Timer == "" || round.Timer == layout.TimerCUPTI {
+			s.Timer = round.Timer
+		}
+	}
+	s.WallNS = median(wall)
+	s.Spread = spread(wall)
+	s.EntriesPerSecond, s.BytesPerSecond = rate(c.Entries, s.WallNS), rate(c.Bytes, s.WallNS)
+	if s.Timer != "" {
+		var busy, launches []float64
+		for _, round := range c.Rounds {
+			if round.Timer == s.Timer {
+				busy, launches = append(busy, round.DeviceNS), append(launches, round.Launches)
+			}
+		}
+		s.DeviceNS, s.Launches = new(median(busy)), new(median(launches))
+	} else if !c.onGPU() {
+		s.DeviceNS = new(s.WallNS) // the host is the device
+	}
+	return s
+}
+
+func rate(count int, ns float64) *float64 {
+	if count <= 0 || ns <= 0 {
+		return nil
+	}
+	return new(float64(count) / ns * 1e9)
+}
+
+// median sorts values, of which there must be some.
+func median(values []float64) float64 {
+	slices.Sort(values)
+	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+}
+
+func spread(values []float64) *float64 {
+	center := median(values)
+	if len(values) < 2 || center == 0 {
+		return nil
+	}
+	interval := benchmath.AssumeNothing.Summary(benchmath.NewSample(values, &benchmath.DefaultThresholds), spreadConfidence)
+	// Under six rounds the interval has no ends, and the range of the rounds stands in.
+	low, high := max(interval.Lo, values[0]), min(interval.Hi, values[len(values)-1])
+	return new(max(center-low, high-center) / center)
+}
+
+// compareModes says which mode is faster and by how much, or why that cannot be said.
+// The two workers of a round run back to back, so rounds are compared in pairs.
+func compareModes(dense, sparse *Case) (faster string, ratio *float64) {
+	if !dense.UsesMap && !sparse.UsesMap {
+		return noMap, nil
+	}
+	type id struct {
+		run   string
+		round int
+	}
+	denseNS := map[id]float64{}
+	for _, round := range dense.Rounds {
+		denseNS[id{round.Run, round.Round}] = round.WallNS
+	}
+	var logRatios []float64
+	for _, round := range sparse.Rounds {
+		if ns := denseNS[id{round.Run, round.Round}]; ns > 0 && round.WallNS > 0 {
+			logRatios = append(logRatios, math.Log(round.WallNS/ns))
+		}
+	}
+	if len(logRatios) < minPairs || dense.Summary.WallNS == 0 || sparse.Summary.WallNS == 0 {
+		return fewRounds, nil
+	}
+	interval := benchmath.AssumeNormal.Summary(benchmath.NewSample(logRatios, &benchmath.DefaultThresholds), ratioConfidence)
+	// The ratio shown is that of the times shown, and must point the same way.
+	switch shown := sparse.Summary.WallNS / dense.Summary.WallNS; {
+	case interval.Lo > 0 && shown > 1:
+		return layout.Dense, new(shown)
+	case interval.Hi < 0 && shown < 1:
+		return layout.Sparse, new(1 / shown)
+	}
+	return noGap, nil
+}
+
+// calibration returns the named calibration of the device that key ran on, or nil.
+func (r *Results) calibration(name string, key Key) *Case {
+	for _, c := range r.Calibrations {
+		if c.Workload == name && c.Device == key.Device && c.Processor == key.Processor && c.Summary != nil {
+			return c
+		}
+	}
+	return nil
+}
+
+// copyRate returns the bytes that a plain copy reads and writes in a second on key's device.
+func (r *Results) copyRate(key Key) *float64 {
+	c := r.calibration(layout.CalibrateCopy, key)
+	if c == nil {
+		return nil
+	}
+	if c.Summary.DeviceNS != nil {
+		return rate(c.Bytes, *c.Summary.DeviceNS)
+	}
+	return c.Summary.BytesPerSecond
+}

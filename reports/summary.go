@@ -1,0 +1,255 @@
+package reports
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/sparsetrace/sparsetrace/harness/layout"
+)
+
+// A group is the cases that share a table. Its key has no workload, variant or mode.
+type group struct {
+	Key
+	cases []*Case
+}
+
+// groupBy splits cases by a part of their key, keeping their order.
+func groupBy(cases []*Case, part func(Key) Key) []group {
+	var groups []group
+	index := map[Key]int{}
+	for _, c := range cases {
+		key := part(c.Key)
+		if _, ok := index[key]; !ok {
+			index[key] = len(groups)
+			groups = append(groups, group{Key: key})
+		}
+		groups[index[key]].cases = append(groups[index[key]].cases, c)
+	}
+	return groups
+}
+
+func byDevice(k Key) Key { return Key{Device: k.Device, Processor: k.Processor} }
+func byTable(k Key) Key  { k.Workload, k.Variant, k.Mode = "", "", ""; return k }
+func byRow(k Key) Key    { k.Mode = ""; return k }
+
+// sections lays the results out for a reader.
+func (r *Results) sections() []section {
+	var head section
+	if r.Partial {
+		head.lines = append(head.lines, "PARTIAL: the run was interrupted, so cases or rounds are missing.")
+	}
+	if wrong, failed := r.Count(layout.Wrong), r.Count(layout.Failed); wrong+failed > 0 {
+		head.lines = append(head.lines, fmt.Sprintf("Of %s, %d gave a wrong result and %d failed.", english.Plural(len(r.Cases), "case", ""), wrong, failed))
+	}
+	for _, g := range groupBy(slices.Concat(r.Calibrations, r.Cases), byDevice) {
+		head.lines = append(head.lines, r.describeDevice(g.Key))
+	}
+	sections := []section{head}
+	seeds := groupBy(r.Cases, func(k Key) Key { return Key{Seed: k.Seed} })
+	processors := groupBy(r.Cases, byDevice)
+	for _, g := range groupBy(r.Cases, byTable) {
+		s := g.section()
+		if len(seeds) > 1 {
+			s.title += fmt.Sprintf(", seed %d", g.Seed)
+		}
+		if slices.ContainsFunc(processors, func(p group) bool { return p.Device == g.Device && p.Processor != g.Processor }) {
+			s.title += ", " + g.Processor
+		}
+		sections = append(sections, s)
+	}
+	if notes := r.footnotes(); len(notes) > 0 {
+		sections = append(sections, section{lines: notes})
+	}
+	return sections
+}
+
+func (r *Results) describeDevice(key Key) string {
+	text := fmt.Sprintf("%s: %s.", key.Device, key.Processor)
+	if rate := r.copyRate(key); rate != nil {
+		text += fmt.Sprintf(" Copy rate %s GB/s.", gigabytes(*rate))
+	}
+	var costs []string
+	if span := r.calibration(layout.CalibrateSpan, key); span != nil {
+		costs = append(costs, duration(span.Summary.WallNS)+" to a sample")
+	}
+	untraced, traced := r.calibration(layout.CalibrateUntracedLaunch, key), r.calibration(layout.CalibrateTracedLaunch, key)
+	if untraced != nil && traced != nil && traced.Summary.Launches != nil && *traced.Summary.Launches > 0 {
+		extra := max(traced.Summary.WallNS-untraced.Summary.WallNS, 0) / *traced.Summary.Launches
+		timer := map[string]string{layout.TimerCUPTI: "CUPTI", layout.TimerEvents: "event pairs"}[traced.Summary.Timer]
+		costs = append(costs, fmt.Sprintf("%s to a launch (%s)", duration(extra), timer))
+	}
+	if len(costs) > 0 {
+		text += fmt.Sprintf(" Tracing adds %s.", strings.Join(costs, " and "))
+	}
+	return text
+}
+
+// A column is one figure of a measured case.
+type column struct {
+	header string
+	cell   func(*Case) string
+}
+
+var (
+	deviceTime  = column{"on GPU", func(c *Case) string { return optional(c.Summary.DeviceNS, duration) }}
+	entryRate   = column{"entries/s", func(c *Case) string { return optional(c.Summary.EntriesPerSecond, count) }}
+	byteRate    = column{"GB/s", func(c *Case) string { return optional(c.Summary.BytesPerSecond, gigabytes) }}
+	shareOfCopy = column{"copy", func(c *Case) string { return optional(c.Summary.ShareOfCopy, percent) }}
+
+	entryTime = column{"each", func(c *Case) string {
+		return optional(c.Summary.EntriesPerSecond, func(rate float64) string { return duration(1e9 / rate) })
+	}}
+	tableSize = column{"table", func(c *Case) string {
+		if c.TableBytes == 0 {
+			return absent
+		}
+		return scaled(float64(c.TableBytes), "B", "kB", "MB", "GB")
+	}}
+)
+
+func (g group) section() section {
+	s := section{
+		title: fmt.Sprintf("%s, %s on %s, %s cache", g.Input.Name, g.DType, g.Device, g.Cache),
+		lines: []string{describeInput(g.Input)},
+		table: &table{names: 1, header: []string{"workload"}},
+	}
+	columns := []column{entryRate, byteRate, shareOfCopy}
+	onHost := g.cases[0].Variant != ""
+	if onHost {
+		s = section{
+			title: fmt.Sprintf("On the host, %s cache", g.Cache),
+			table: &table{names: 2, header: []string{"workload", "variant"}},
+		}
+		columns = []column{entryTime, tableSize}
+	} else if g.onGPU() {
+		columns = slices.Insert(columns, 0, deviceTime)
+	}
+
+	t := s.table
+	var modes []string
+	for _, mode := range []string{layout.Dense, layout.Sparse} {
+		if slices.ContainsFunc(g.cases, func(c *Case) bool { return c.Mode == mode }) {
+			modes = append(modes, mode)
+			t.header = append(t.header, mode)
+			for _, column := range columns {
+				t.header = append(t.header, column.header)
+			}
+		}
+	}
+	if len(modes) > 1 {
+		t.header = append(t.header, "faster")
+	}
+	for _, row := range groupBy(g.cases, byRow) {
+		cells := []string{row.Workload, row.Variant}[:t.names]
+		for _, mode := range modes {
+			cells = append(cells, row.cells(mode, columns)...)
+		}
+		if len(modes) > 1 {
+			cells = append(cells, verdict(row.cases[0].Summary))
+		}
+		t.rows = append(t.rows, cells)
+	}
+	return s
+}
+
+// cells returns one mode's half of a row.
+func (g group) cells(mode string, columns []column) []string {
+	cells := make([]string, 1+len(columns))
+	i := slices.IndexFunc(g.cases, func(c *Case) bool { return c.Mode == mode })
+	if i < 0 {
+		cells[0] = "not run"
+		return cells
+	}
+	c := g.cases[i]
+	if c.Summary == nil {
+		cells[0] = statusWord(c.Status)
+		return cells
+	}
+	cells[0] = duration(c.Summary.WallNS)
+	if c.Summary.Spread != nil {
+		cells[0] += fmt.Sprintf(" %4s", fmt.Sprintf("±%.0f%%", math.Ceil(100**c.Summary.Spread)))
+	}
+	for i, column := range columns {
+		cells[1+i] = column.cell(c)
+	}
+	return cells
+}
+
+func statusWord(status string) string {
+	if status == layout.Skipped {
+		return status
+	}
+	return strings.ToUpper(status)
+}
+
+func verdict(s *Summary) string {
+	if s == nil {
+		return ""
+	}
+	if s.Ratio == nil {
+		return s.Faster
+	}
+	return fmt.Sprintf("%s %sx", s.Faster, digits(*s.Ratio))
+}
+
+func describeInput(in layout.Input) string {
+	text := fmt.Sprintf("shape %s, %s %s", in.Shape, humanize.Comma(int64(in.Entries)), english.PluralWord(in.Entries, "entry", ""))
+	if in.Entries > 0 {
+		skew := float64(in.LongestRow) * float64(in.Rows) / float64(in.Entries)
+		text += fmt.Sprintf(", longest row %s (%sx the mean)", humanize.Comma(int64(in.LongestRow)), digits(skew))
+	}
+	return text + ", hash " + in.Hash
+}
+
+// footnotes explains the tables, and lists the cases that have no figures.
+func (r *Results) footnotes() []string {
+	var notes []string
+	fewest, most, unchecked := math.MaxInt, 0, 0
+	for _, c := range r.Cases {
+		if c.Summary != nil {
+			fewest, most = min(fewest, len(c.Rounds)), max(most, len(c.Rounds))
+			if !c.Verified {
+				unchecked++
+			}
+		}
+	}
+	if most > 0 {
+		rounds := english.Plural(most, "round", "")
+		if fewest < most {
+			rounds = fmt.Sprintf("%d to %s", fewest, rounds)
+		}
+		notes = append(notes, fmt.Sprintf("Times are medians of %s, each a fresh process, ± their spread. copy: GB/s as a share of the copy rate.", rounds))
+	}
+	if slices.ContainsFunc(r.Cases, func(c *Case) bool { return c.Summary != nil && c.Summary.Faster != "" }) {
+		notes = append(notes, fmt.Sprintf("%s: both modes run the same code. %s: the rounds show no gap at %s confidence.", noMap, noGap, percent(ratioConfidence)))
+	}
+	if unchecked > 0 {
+		notes = append(notes, fmt.Sprintf("%s timed without a check of the result.", english.Plural(unchecked, "case was", "cases were")))
+	}
+	for _, row := range groupBy(slices.Concat(r.Cases, r.Calibrations), byRow) {
+		subject := strings.TrimSpace(row.Workload + " " + row.Variant)
+		if row.Input.Name != "" {
+			subject += fmt.Sprintf(" on %s, %s", row.Input.Name, row.DType)
+		}
+		cases := row.cases
+		inBoth := len(cases) == 2 && cases[0].Status == cases[1].Status && cases[0].Reason == cases[1].Reason
+		for i, c := range cases {
+			switch {
+			case c.Status == OK, inBoth && i > 0:
+			case inBoth || c.Mode == "":
+				notes = append(notes, fmt.Sprintf("%s: %s: %s", statusWord(c.Status), subject, c.Reason))
+			default:
+				notes = append(notes, fmt.Sprintf("%s: %s, %s: %s", statusWord(c.Status), subject, c.Mode, c.Reason))
+			}
+		}
+	}
+	for _, note := range r.Notes {
+		notes = append(notes, "note: "+note)
+	}
+	return notes
+}

@@ -1,0 +1,135 @@
+package reports
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/sparsetrace/sparsetrace/harness/layout"
+	"github.com/sparsetrace/sparsetrace/otf2"
+)
+
+// A workerTrace is what one worker's locations say.
+type workerTrace struct {
+	layout.Worker
+	cases []caseRound
+}
+
+type caseRound struct {
+	layout.Case
+	round Round // of its samples, if it has any
+}
+
+// A span is a region that has been entered, with the parameters so far given to it.
+type span struct {
+	name  string
+	start uint64
+	ns    float64 // once it is left
+
+	operation, warmUp, repeats int
+	fields                     []layout.Field // where its parameters go
+}
+
+// walk calls enter and leave for the spans of a location, with the number of
+// spans around each. enter may set where the span's parameters go.
+func walk(r *otf2.Reader, location otf2.LocationRef, enter, leave func(s *span, depth int)) error {
+	var stack []*span
+	field := func(ref otf2.ParameterRef) layout.Field {
+		if len(stack) > 0 {
+			name, fields := r.Parameters.At(ref).Name, stack[len(stack)-1].fields
+			if i := slices.IndexFunc(fields, func(f layout.Field) bool { return f.Name == name }); i >= 0 {
+				return fields[i]
+			}
+		}
+		return layout.Field{}
+	}
+	for event, err := range r.Events(location) {
+		if err != nil {
+			return err
+		}
+		switch e := event.Record.(type) {
+		case otf2.Enter:
+			s := &span{name: r.Regions.At(e.Region).Name, start: event.Time, repeats: 1}
+			s.fields = []layout.Field{
+				{Name: layout.ParamOperation, Number: &s.operation},
+				{Name: layout.ParamWarmUp, Number: &s.warmUp},
+				{Name: layout.ParamRepeats, Number: &s.repeats},
+			}
+			enter(s, len(stack))
+			stack = append(stack, s)
+		case otf2.Leave:
+			depth := len(stack) - 1
+			if depth < 0 {
+				return fmt.Errorf("location %d leaves a region that it has not entered", location)
+			}
+			s := stack[depth]
+			s.ns, stack = float64(event.Time-s.start)*(1e9/float64(r.Clock.Resolution)), stack[:depth]
+			leave(s, depth)
+		case otf2.ParameterUnsignedInt:
+			if f := field(e.Parameter); f.Number != nil {
+				*f.Number = int(e.Value)
+			}
+		case otf2.ParameterString:
+			if f := field(e.Parameter); f.Text != nil {
+				*f.Text = r.Strings.At(e.Value)
+			}
+		}
+	}
+	if len(stack) > 0 {
+		return fmt.Errorf("location %d ends inside a region", location)
+	}
+	return nil
+}
+
+// readWorker reads a thread and the streams of its process. The worker's Version
+// is zero if the thread was not a worker's.
+func readWorker(r *otf2.Reader, thread otf2.LocationRef, streams []otf2.LocationRef) (workerTrace, error) {
+	type launches struct{ count, ns float64 }
+	launched := map[int]launches{}
+	for _, stream := range streams {
+		err := walk(r, stream, func(*span, int) {}, func(s *span, _ int) {
+			if s.operation != 0 && s.warmUp == 0 {
+				sum := launched[s.operation]
+				launched[s.operation] = launches{sum.count + 1, sum.ns + s.ns}
+			}
+		})
+		if err != nil {
+			return workerTrace{}, err
+		}
+	}
+
+	var w workerTrace
+	var current layout.Case
+	var wall, busy, counts []float64
+	// Depth tells the harness's regions from a workload that shares a name with one.
+	isCase := func(s *span, depth int) bool { return depth == 1 && s.name == layout.RegionCase && w.Version > 0 }
+	err := walk(r, thread, func(s *span, depth int) {
+		if depth == 0 && s.name == layout.RegionWorker {
+			s.fields = w.Fields()
+		} else if isCase(s, depth) {
+			current, wall, busy, counts = layout.Case{}, nil, nil, nil
+			s.fields = current.Fields()
+		}
+	}, func(s *span, depth int) {
+		if isCase(s, depth) {
+			round := Round{Run: w.Run, Round: w.Round, Samples: len(wall)}
+			if len(wall) > 0 {
+				round.WallNS = median(wall)
+				if current.Timer != "" {
+					round.Timer, round.DeviceNS, round.Launches = current.Timer, median(busy), median(counts)
+				}
+			}
+			w.cases = append(w.cases, caseRound{current, round})
+		} else if w.Version > 0 && s.operation != 0 && s.warmUp == 0 && s.repeats > 0 {
+			repeats, device := float64(s.repeats), launched[s.operation]
+			wall, busy, counts = append(wall, s.ns/repeats), append(busy, device.ns/repeats), append(counts, device.count/repeats)
+		}
+	})
+	if w.Version > layout.Version {
+		return w, fmt.Errorf("its layout, version %d, needs a later release of profile; this one reads up to %d", w.Version, layout.Version)
+	}
+	if slices.ContainsFunc(w.cases, func(c caseRound) bool { return layout.Measured(c.Status) && c.round.Samples == 0 }) {
+		return w, errors.New("a case that was measured has no samples")
+	}
+	return w, err
+}

@@ -1,0 +1,85 @@
+package reports
+
+import (
+	"cmp"
+	"encoding/csv"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+)
+
+// The formats of a report.
+const (
+	Table    = "table"
+	Markdown = "markdown"
+	CSV      = "csv"
+	JSON     = "json"
+)
+
+// A report can be written in every format. As JSON it is itself.
+type report interface {
+	sections() []section
+	records() [][]string
+}
+
+func write(w io.Writer, r report, format string) error {
+	switch format {
+	case Table:
+		return writeText(w, r.sections())
+	case Markdown:
+		return writeMarkdown(w, r.sections())
+	case CSV:
+		return csv.NewWriter(w).WriteAll(r.records())
+	case JSON:
+		return writeJSON(w, r)
+	}
+	return fmt.Errorf("unknown format %q", format)
+}
+
+// Write writes the report of r. As JSON it is the results file.
+func (r *Results) Write(w io.Writer, format string) error { return write(w, r, format) }
+
+func (r *Results) records() [][]string {
+	records := [][]string{{
+		"workload", "matrix", "device", "dtype", "idmap", "nnz", "samples", "wall_ns", "device_ns", "entries_per_s", "bytes_per_s", "verified",
+		"status", "reason", "rounds", "spread", "share_of_copy", "launches", "timer", "uses_map", "faster", "ratio",
+		"entries", "compulsory_bytes", "table_bytes", "cache", "seed", "processor", "shape", "longest_row", "hash", "partial",
+	}}
+	for _, c := range r.Cases {
+		s, wall, nnz := new(Summary), (*float64)(nil), c.Input.Entries
+		if c.Summary != nil {
+			s, wall = c.Summary, &c.Summary.WallNS
+		}
+		if c.Variant != "" {
+			nnz = c.Entries
+		}
+		records = append(records, csvRecord(
+			c.Workload, cmp.Or(c.Variant, c.Input.Name), c.Device, c.DType, c.Mode, nnz, s.Samples, wall, s.DeviceNS, s.EntriesPerSecond, s.BytesPerSecond, c.Verified,
+			c.Status, c.Reason, len(c.Rounds), s.Spread, s.ShareOfCopy, s.Launches, s.Timer, c.UsesMap, s.Faster, s.Ratio,
+			c.Entries, c.Bytes, c.TableBytes, c.Cache, c.Seed, c.Processor, c.Input.Shape, c.Input.LongestRow, c.Input.Hash, r.Partial,
+		))
+	}
+	return records
+}
+
+func csvRecord(values ...any) []string {
+	record := make([]string, len(values))
+	for i, value := range values {
+		switch v := value.(type) {
+		case string:
+			record[i] = Printable(v)
+			// A spreadsheet takes these to start a formula, and the quote to start text.
+			if rest := strings.TrimSpace(record[i]); rest != "" && strings.ContainsRune("=+-@", rune(rest[0])) {
+				record[i] = "'" + record[i]
+			}
+		case *float64:
+			if v != nil {
+				record[i] = strings.TrimRight(strings.TrimRight(strconv.FormatFloat(*v, 'f', 6, 64), "0"), ".")
+			}
+		default:
+			record[i] = fmt.Sprint(v)
+		}
+	}
+	return record
+}
