@@ -52,16 +52,19 @@ template <class I, int RANK, class W> struct SortPass {
   Chain chain;  // DIGITS links for each tile
 };
 
-// The lanes whose digit equals this lane's.
-DEVICE u32 lanes_with(u32 digit) {
-  u32 lanes = ALL_LANES;
-#pragma unroll
-  for (int bit = 0; bit < DIGIT_BITS; bit++) {
-    const bool set = digit >> bit & 1;
-    const u32 votes = __ballot_sync(ALL_LANES, set);
-    lanes &= set ? votes : ~votes;
-  }
-  return lanes;
+// One warp's tally of one digit.
+struct __align__(8) Tally { u32 lanes, count; };
+
+// Counts each lane's digit, and returns how many equal ones the warp has seen before it.
+DEVICE u32 count_in_order(Tally* tallies, u32 digit) {
+  atomicOr(&tallies[digit].lanes, 1u << lane_id());
+  __syncwarp();
+  const Tally tally = tallies[digit];
+  __syncwarp();
+  const u32 earlier = tally.lanes & bits_below(lane_id());
+  if (!earlier) tallies[digit] = {0, tally.count + __popc(tally.lanes)};
+  __syncwarp();
+  return tally.count + __popc(earlier);
 }
 
 // The sum of one digit's counts in all earlier tiles.
@@ -81,42 +84,36 @@ DEVICE i64 digit_look_back(const Chain& chain, i64 link) {
   }
 }
 
-template <class I, int RANK, class W>
-__global__ void __launch_bounds__(SORT_THREADS, 2) sort_pass(const __grid_constant__ SortPass<I, RANK, W> p) {
-  constexpr int TILE = SORT_TILE_BYTES / (sizeof(W) > sizeof(I) ? sizeof(W) : sizeof(I));
-  constexpr int ITEMS = TILE / SORT_THREADS;
-  __shared__ union { I coords[TILE]; W values[TILE]; u32 counts[SORT_WARPS][DIGITS]; } shared;
-  __shared__ u8 sorted_digits[TILE];
-  __shared__ I destinations[DIGITS];  // where a digit's run goes, less its place in the tile
+template <class I, class W> struct SortTile {
+  static constexpr int SIZE = SORT_TILE_BYTES / (sizeof(W) > sizeof(I) ? sizeof(W) : sizeof(I));
 
+  union { I coords[SIZE]; W values[SIZE]; Tally tallies[SORT_WARPS][DIGITS]; };
+  u8 sorted_digits[SIZE];
+  I destinations[DIGITS];  // where a digit's run goes, less its place in the tile
+};
+
+template <bool FULL, class I, int RANK, class W> DEVICE void sort_tile(const SortPass<I, RANK, W>& p, SortTile<I, W>& tile) {
+  constexpr int TILE = SortTile<I, W>::SIZE, ITEMS = TILE / SORT_THREADS;
   const i64 base = i64(blockIdx.x) * TILE;
-  const int size = int(least<i64>(TILE, p.count - base));
+  const int size = FULL ? TILE : int(p.count - base);
   const int first = warp_id() * WARP * ITEMS + lane_id();
   const u32 digit_mask = bits_below(int(p.bits));
   const auto digit_of = [&](I key) { return u32(key >> int(p.shift)) & digit_mask; };
-  // Padding is all ones, so it sorts to the end of the last tile.
   const auto load = [&](auto* items, const auto* from, auto padding) {
+    from += base + first;
 #pragma unroll
-    for (int i = 0; i < ITEMS; i++) items[i] = first + i * WARP < size ? from[base + first + i * WARP] : padding;
+    for (int i = 0; i < ITEMS; i++) items[i] = FULL || first + i * WARP < size ? from[i * WARP] : padding;
   };
 
   I coords[ITEMS];
-  load(coords, p.in.coords[0], I(-1));
-  u32* const counts = shared.counts[warp_id()];
-  for (int digit = lane_id(); digit < DIGITS; digit += WARP) counts[digit] = 0;
+  load(coords, p.in.coords[0], I(-1));  // all ones sort to the end of the last tile
+  Tally* const tallies = tile.tallies[warp_id()];
+#pragma unroll
+  for (int k = 0; k < DIGITS; k += WARP) tallies[k + lane_id()] = {};
   __syncwarp();
   u32 places[ITEMS];
 #pragma unroll
-  for (int i = 0; i < ITEMS; i++) {
-    const u32 digit = digit_of(coords[i]);
-    const u32 peers = lanes_with(digit);
-    const u32 earlier = peers & bits_below(lane_id());
-    const u32 seen = counts[digit];
-    __syncwarp();
-    if (!earlier) counts[digit] = seen + __popc(peers);
-    __syncwarp();
-    places[i] = seen + __popc(earlier);
-  }
+  for (int i = 0; i < ITEMS; i++) places[i] = count_in_order(tallies, digit_of(coords[i]));
   __syncthreads();
 
   // A thread for each digit turns the warps' counts into their starts in the sorted tile. One
@@ -127,37 +124,38 @@ __global__ void __launch_bounds__(SORT_THREADS, 2) sort_pass(const __grid_consta
   u64 both = 0;
   if (digit <= digit_mask) {
 #pragma unroll
-    for (int warp = 0; warp < SORT_WARPS; warp++) in_tile += shared.counts[warp][digit];
+    for (int warp = 0; warp < SORT_WARPS; warp++) in_tile += tile.tallies[warp][digit].count;
     p.chain.publish(link, in_tile, false);
     both = p.digit_counts[digit] << 16 | in_tile;
   }
   const u64 through = warp_scan(both);
   const u64 starts = scan_warps<SORT_WARPS>(through).before + through - both;
   if (digit <= digit_mask) {
+    tile.destinations[digit] = I((starts >> 16) - u16(starts));
     u32 start = u16(starts);
 #pragma unroll
     for (int warp = 0; warp < SORT_WARPS; warp++) {
-      const u32 count = shared.counts[warp][digit];
-      shared.counts[warp][digit] = start;
+      const u32 count = tile.tallies[warp][digit].count;
+      tile.tallies[warp][digit].count = start;
       start += count;
     }
   }
   __syncthreads();
 #pragma unroll
-  for (int i = 0; i < ITEMS; i++) places[i] += counts[digit_of(coords[i])];
+  for (int i = 0; i < ITEMS; i++) places[i] += tallies[digit_of(coords[i])].count;
 
-  const auto stage = [&](auto* tile, const auto* items) {
+  const auto stage = [&](auto* sorted, const auto* items) {
     __syncthreads();
 #pragma unroll
-    for (int i = 0; i < ITEMS; i++) tile[places[i]] = items[i];
+    for (int i = 0; i < ITEMS; i++) sorted[places[i]] = items[i];
   };
-  const auto write = [&](auto* to, const auto* tile, bool is_key) {
+  const auto write = [&](auto* to, const auto* sorted, bool is_key) {
     __syncthreads();
 #pragma unroll
     for (int i = 0; i < ITEMS; i++) {
       const int k = threadIdx.x + i * SORT_THREADS;
-      if (is_key) sorted_digits[k] = u8(digit_of(shared.coords[k]));
-      if (k < size) to[destinations[sorted_digits[k]] + k] = tile[k];
+      if (is_key) tile.sorted_digits[k] = u8(digit_of(tile.coords[k]));
+      if (FULL || k < size) to[tile.destinations[tile.sorted_digits[k]] + k] = sorted[k];
     }
   };
 
@@ -165,16 +163,23 @@ __global__ void __launch_bounds__(SORT_THREADS, 2) sort_pass(const __grid_consta
   W values[ITEMS];
 #pragma unroll
   for (int axis = 0; axis < RANK; axis++) {
-    stage(shared.coords, coords);
+    stage(tile.coords, coords);
     if (axis + 1 < RANK) load(coords, p.in.coords[(axis + 1) % RANK], I(0));
     else load(values, p.in.values, W{});
     if (axis == 0 && digit <= digit_mask) {
       const i64 before = digit_look_back(p.chain, link);
       p.chain.publish(link, before + in_tile, true);
-      destinations[digit] = I((starts >> 16) + before - u16(starts));
+      tile.destinations[digit] += I(before);
     }
-    write(p.out.coords[axis], shared.coords, axis == 0);
+    write(p.out.coords[axis], tile.coords, axis == 0);
   }
-  stage(shared.values, values);
-  write(p.out.values, shared.values, false);
+  stage(tile.values, values);
+  write(p.out.values, tile.values, false);
+}
+
+template <class I, int RANK, class W>
+__global__ void __launch_bounds__(SORT_THREADS, 2) sort_pass(const __grid_constant__ SortPass<I, RANK, W> p) {
+  __shared__ SortTile<I, W> tile;
+  if (i64(blockIdx.x + 1) * tile.SIZE <= p.count) sort_tile<true>(p, tile);
+  else sort_tile<false>(p, tile);
 }
