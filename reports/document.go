@@ -181,7 +181,7 @@ func (t *table) render(w io.Writer, style tw.Renderer, padding tw.Padding) error
 	return writer.Render()
 }
 
-// wrap breaks text into lines of at most width columns, at spaces where it can.
+// wrap breaks text into lines of at most width columns, at spaces or punctuation where it can.
 // Unlike tablewriter's wrapping it adds and drops no other character.
 func wrap(text string, width int) []string {
 	var lines []string
@@ -198,6 +198,8 @@ func wrap(text string, width int) []string {
 		}
 		if space := strings.LastIndexByte(text[:end+1], ' '); space > 0 {
 			end = space
+		} else if mark := strings.LastIndexAny(text[:end], "-,/"); mark > 0 {
+			end = mark + 1
 		}
 		lines = append(lines, text[:end])
 		text = strings.TrimPrefix(text[end:], " ")

@@ -4,13 +4,13 @@ import (
 	"math"
 	"slices"
 
+	"github.com/aclements/go-moremath/stats"
 	"golang.org/x/perf/benchmath"
 
 	"github.com/sparsetrace/sparsetrace/harness/layout"
 )
 
 const (
-	spreadConfidence = 0.95
 	// ratioConfidence is high because a report holds dozens of ratios: at 95%
 	// most reports would show a gap that is not there.
 	ratioConfidence = 0.99
@@ -22,7 +22,7 @@ const (
 type Summary struct {
 	Samples int     `json:"samples"`
 	WallNS  float64 `json:"wall_ns"`
-	// Spread is the farther end of WallNS's confidence interval, as a fraction of it.
+	// Spread is half the interquartile range of the rounds, as a fraction of WallNS.
 	Spread *float64 `json:"spread"`
 
 	DeviceNS *float64 `json:"device_ns"`
@@ -118,10 +118,8 @@ func spread(values []float64) *float64 {
 	if len(values) < 2 || center == 0 {
 		return nil
 	}
-	interval := benchmath.AssumeNothing.Summary(benchmath.NewSample(values, &benchmath.DefaultThresholds), spreadConfidence)
-	// Under six rounds the interval has no ends, and the range of the rounds stands in.
-	low, high := max(interval.Lo, values[0]), min(interval.Hi, values[len(values)-1])
-	return new(max(center-low, high-center) / center)
+	// Quartiles, so that one disturbed round, which does not move the median, does not swamp this.
+	return new(stats.Sample{Xs: values, Sorted: true}.IQR() / 2 / center)
 }
 
 // compareModes says which mode is faster and by how much, or why that cannot be said.

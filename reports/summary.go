@@ -223,7 +223,7 @@ func (r *Results) footnotes() []string {
 		if fewest < most {
 			rounds = fmt.Sprintf("%d to %s", fewest, rounds)
 		}
-		notes = append(notes, fmt.Sprintf("Times are medians of %s, each a fresh process, ± their spread. copy: GB/s as a share of the copy rate.", rounds))
+		notes = append(notes, fmt.Sprintf("Times: median of %s, each a fresh process, ± half their interquartile range. copy: share of the copy rate.", rounds))
 	}
 	if slices.ContainsFunc(r.Cases, func(c *Case) bool { return c.Summary != nil && c.Summary.Faster != "" }) {
 		notes = append(notes, fmt.Sprintf("%s: both modes run the same code. %s: the rounds show no gap at %s confidence.", noMap, noGap, percent(ratioConfidence)))

@@ -75,7 +75,9 @@ func csvRecord(values ...any) []string {
 			}
 		case *float64:
 			if v != nil {
-				record[i] = strings.TrimRight(strings.TrimRight(strconv.FormatFloat(*v, 'f', 6, 64), "0"), ".")
+				// Ten digits are more than any clock gives, and hide the noise of division.
+				rounded, _ := strconv.ParseFloat(strconv.FormatFloat(*v, 'g', 10, 64), 64)
+				record[i] = strconv.FormatFloat(rounded, 'f', -1, 64)
 			}
 		default:
 			record[i] = fmt.Sprint(v)
