@@ -57,9 +57,9 @@ func load(a tensor.Sparse) entries {
 	if a.Format == tensor.COO {
 		return e
 	}
-	offsets, major := ints(a.Offsets), make([]int, e.n)
-	for i := range len(offsets) - 1 {
-		for k := offsets[i]; k < offsets[i+1]; k++ {
+	starts, major := ints(a.Offsets), make([]int, e.n)
+	for i := range len(starts) - 1 {
+		for k := starts[i]; k < starts[i+1]; k++ {
 			major[k] = i
 		}
 	}
@@ -99,12 +99,8 @@ func (e entries) store(format tensor.Format) tensor.Sparse {
 		return out
 	}
 	major := majorAxis(format)
-	offsets := make([]int, e.shape[major]+1)
-	for _, i := range e.coords[major] {
-		offsets[i+1]++
-	}
-	accumulate(offsets)
-	out.Offsets, out.Coords = tensor.Of(offsets), []tensor.Tensor{tensor.Of(e.coords[1-major])}
+	out.Offsets = tensor.Of(offsets(e.coords[major], e.shape[major]))
+	out.Coords = []tensor.Tensor{tensor.Of(e.coords[1-major])}
 	return out
 }
 

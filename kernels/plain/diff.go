@@ -95,9 +95,9 @@ func diffCompressed(got, want tensor.Sparse) error {
 }
 
 // band lists the entries in a's rows (or columns) from..to-1.
-func band(a tensor.Sparse, offsets []int, from, to int) entries {
-	first, end := offsets[from], offsets[to]
-	own := slices.Clone(offsets[from : to+1])
+func band(a tensor.Sparse, starts []int, from, to int) entries {
+	first, end := starts[from], starts[to]
+	own := slices.Clone(starts[from : to+1])
 	for k := range own {
 		own[k] -= first
 	}
@@ -134,11 +134,7 @@ func diffEntries(got, want entries) error {
 }
 
 func countError(cell, got, want points) error {
-	stored := func(p points) int {
-		spans, _ := join(cell, p)
-		return spans[0].to - spans[0].from
-	}
-	return fmt.Errorf("entries stored at %v: %d, want %d", cell.at(0), stored(got), stored(want))
+	return fmt.Errorf("entries stored at %v: %d, want %d", cell.at(0), len(join(cell, got)(0)), len(join(cell, want)(0)))
 }
 
 func valueError(cell []int, got, want tensor.Tensor, k int) error {

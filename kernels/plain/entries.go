@@ -127,36 +127,52 @@ func (e entries) summed() entries {
 	return entries{e.points.take(runs[:len(runs)-1]), sumRuns(e.values, runs), e.fill}
 }
 
-// A span is the range from..to-1.
-type span struct{ from, to int }
+// A finder returns, in ascending order, the numbers that go with the kth point.
+// They are valid until the next call.
+type finder func(k int) []int
 
-// join finds each of p's points in q: the numbers of those equal to the kth
-// are order[spans[k].from:spans[k].to], ascending.
-func join(p, q points) (spans []span, order []int) {
-	order = q.order()
-	q = q.take(order)
-	spans = make([]span, p.n)
-	var s span
-	for _, k := range p.order() {
-		for s.from < q.n && p.compare(k, q, s.from) > 0 {
-			s.from++
-		}
-		s.to = max(s.to, s.from)
-		for s.to < q.n && p.compare(k, q, s.to) == 0 {
-			s.to++
-		}
-		spans[k] = s
+// join finds each of p's points in q.
+func join(p, q points) finder {
+	order := q.order()
+	if len(p.shape) == 1 && p.shape[0] <= p.n+q.n {
+		starts := offsets(q.coords[0], p.shape[0])
+		return func(k int) []int { return order[starts[p.coords[0][k]]:starts[p.coords[0][k]+1]] }
 	}
-	return spans, order
+	// Walk both lists in ascending order.
+	q = q.take(order)
+	spans := make([][2]int, p.n)
+	from, to := 0, 0
+	for _, k := range p.order() {
+		for from < q.n && p.compare(k, q, from) > 0 {
+			from++
+		}
+		to = max(to, from)
+		for to < q.n && p.compare(k, q, to) == 0 {
+			to++
+		}
+		spans[k] = [2]int{from, to}
+	}
+	return func(k int) []int { return order[spans[k][0]:spans[k][1]] }
+}
+
+// offsets returns how many of the ids are below 0, below 1, ... below extent.
+func offsets(ids []int, extent int) []int {
+	below := make([]int, extent+1)
+	for _, id := range ids {
+		below[id+1]++
+	}
+	accumulate(below)
+	return below
 }
 
 // unravel returns the points with the given row-major numbers in shape.
+// It takes over the numbers' memory.
 func unravel(shape, numbers []int) points {
 	p := points{shape, make([][]int, len(shape)), len(numbers)}
 	if len(shape) == 0 {
 		return p
 	}
-	rest := slices.Clone(numbers)
+	rest := numbers
 	for axis := len(shape) - 1; axis > 0; axis-- {
 		p.coords[axis] = make([]int, p.n)
 		for k, x := range rest {

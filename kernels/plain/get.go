@@ -12,6 +12,7 @@ package plain
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/sparsetrace/sparsetrace/kernels"
 	"github.com/sparsetrace/sparsetrace/kernels/tensor"
@@ -41,60 +42,47 @@ func Get(a tensor.Sparse, index ...kernels.Index) (any, error) {
 	return e.store(tensor.COO), nil
 }
 
-// get copies each entry to every place at which the first factor picks it, each
-// of those copies to every place of the second factor, and so on.
+// get copies each entry once for every combination of the places at which the
+// factors pick it. Entries stay in order, and so duplicates do.
 func (s selection) get(e entries) (entries, error) {
-	e = e.take(s.chosen(e.points))
-	out := points{s.shape, make([][]int, len(s.shape)), e.n}
-	for _, f := range s.factors {
-		spans, found := f.find(e.points)
-		total := 0
-		for _, span := range spans {
-			total += span.to - span.from
+	finders, copies := s.find(e.points)
+	total := 0
+	for k := range e.n {
+		total += copies(k)
+	}
+	if total > MaxEntries {
+		return entries{}, fmt.Errorf("%w: it has at least %d entries", ErrTooLarge, total)
+	}
+	sources, places := make([]int, 0, total), make([][]int, len(finders))
+	for i := range places {
+		places[i] = make([]int, 0, total)
+	}
+	for k := range e.n {
+		n := copies(k)
+		if n == 0 {
+			continue
 		}
-		if total > MaxEntries {
-			return entries{}, fmt.Errorf("%w: it has at least %d entries", ErrTooLarge, total)
+		for range n {
+			sources = append(sources, k)
 		}
-		copies, places := make([]int, 0, total), make([]int, 0, total)
-		for k, span := range spans {
-			for _, place := range found[span.from:span.to] {
-				copies, places = append(copies, k), append(places, place)
-			}
-		}
-		if total > e.n { // if not, each entry is picked just once
-			e, out.n = e.take(copies), total
-			for d, c := range out.coords {
-				if c != nil {
-					out.coords[d] = pick(c, copies)
+		period := 1 // the copies after which the earlier factors repeat
+		for i, find := range finders {
+			found := find(k)
+			for len(places[i]) < len(sources) {
+				for _, place := range found {
+					for range period {
+						places[i] = append(places[i], place)
+					}
 				}
 			}
+			period *= len(found)
 		}
-		for k, c := range unravel(pick(s.shape, f.dims), places).coords {
+	}
+	out := points{s.shape, slices.Repeat([][]int{make([]int, total)}, len(s.shape)), total}
+	for i, f := range s.factors {
+		for k, c := range unravel(pick(s.shape, f.dims), places[i]).coords {
 			out.coords[f.dims[k]] = c
 		}
 	}
-	for d, c := range out.coords {
-		if c == nil {
-			out.coords[d] = make([]int, out.n)
-		}
-	}
-	return entries{out, e.values, e.fill}, nil
-}
-
-// chosen returns the numbers of the operand's points p that s picks at all.
-func (s selection) chosen(p points) []int {
-	chosen := count(p.n)
-	for _, f := range s.factors {
-		spans, _ := f.find(p)
-		kept := make([]int, 0, p.n)
-		for k, span := range spans {
-			if span.from < span.to {
-				kept = append(kept, k)
-			}
-		}
-		if len(kept) < p.n {
-			p, chosen = p.take(kept), pick(chosen, kept)
-		}
-	}
-	return chosen
+	return entries{out, pickValues(e.values, sources), e.fill}, nil
 }

@@ -155,19 +155,37 @@ func tabulate(group []array, operand []int, firstDim int) (factor, error) {
 	return f, nil
 }
 
-// find returns the places at which f picks each of the operand's points p:
-// those of the kth are places[spans[k].from:spans[k].to], ascending.
-func (f factor) find(p points) (spans []span, places []int) {
+// find gives the places at which f picks each of the operand's points p.
+func (f factor) find(p points) finder {
 	if f.step == 0 {
 		return join(p.along(f.axes), f.table)
 	}
-	spans, places = make([]span, p.n), make([]int, p.n)
-	for k, x := range p.coords[f.axes[0]] {
-		if place := (x - f.first) / f.step; 0 <= place && place < f.n && f.first+place*f.step == x {
-			spans[k], places[k] = span{k, k + 1}, place
+	coords, one := p.coords[f.axes[0]], make([]int, 1)
+	return func(k int) []int {
+		place := (coords[k] - f.first) / f.step
+		if place < 0 || place >= f.n || f.first+place*f.step != coords[k] {
+			return nil
 		}
+		one[0] = place
+		return one
 	}
-	return spans, places
+}
+
+// find returns a finder for each factor, and a function that counts the cells
+// of the result that are the operand's kth point. Counts stop at MaxEntries+1.
+func (s selection) find(p points) (finders []finder, copies func(k int) int) {
+	for _, f := range s.factors {
+		finders = append(finders, f.find(p))
+	}
+	return finders, func(k int) int {
+		n := 1
+		for _, find := range finders {
+			if n = min(n*len(find(k)), MaxEntries+1); n == 0 {
+				break
+			}
+		}
+		return n
+	}
 }
 
 // source returns, on f's axes, the cells of the operand that the result's points p are.

@@ -24,8 +24,11 @@ func Set(a tensor.Sparse, value any, index ...kernels.Index) (tensor.Sparse, err
 	if sparse, ok := value.(tensor.Sparse); ok && !sparse.HasFill() {
 		writes, err = s.sparseWrites(sparse, e.values.DType())
 		source := count(e.n)
-		for _, k := range s.chosen(e.points) {
-			source[k] = e.n
+		_, copies := s.find(e.points)
+		for k := range source {
+			if copies(k) > 0 {
+				source[k] = e.n // the zero
+			}
 		}
 		e.values = pickValues(concatValues(e.values, e.fill), source)
 	} else {
@@ -119,10 +122,10 @@ func (s selection) sparseWrites(value tensor.Sparse, dtype tensor.DType) (entrie
 		if f.step != 0 {
 			continue // a slice picks nothing twice
 		}
-		spans, places := join(f.table, f.table)
+		equals := join(f.table, f.table)
 		var last []int
 		for k, place := range v.along(f.dims).ravel(pick(s.shape, f.dims)) {
-			if place == places[spans[place].to-1] {
+			if same := equals(place); place == same[len(same)-1] {
 				last = append(last, k)
 			}
 		}
