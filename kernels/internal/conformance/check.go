@@ -87,6 +87,10 @@ func (s *suite) checkOnce(t trial, want any, wantErr error) {
 		operands = append(operands, a)
 	}
 	before, index := fingerprint(operands...), indexType(a)
+	keepsOrder := a.(sparse).Canonical() && !slices.ContainsFunc(t.Index, func(item any) bool {
+		s, isSlice := item.(kernels.Slice)
+		return !isSlice || s.Step < 0
+	})
 
 	got, err := e.Eval(a)
 	if err == nil {
@@ -104,6 +108,7 @@ func (s *suite) checkOnce(t trial, want any, wantErr error) {
 	}
 	same(got, want)
 	require(indexType(got) == 0 || indexType(got) == index, "the index type is %v, want %v", indexType(got), index)
+	require(!keepsOrder || got.(sparse).Canonical(), "slices of a canonical array are not marked canonical")
 	if matrix, ok := got.(*kernels.Matrix); ok {
 		require(matrix.Format() == t.a.Format, "the format is %v, want %v", matrix.Format(), t.a.Format)
 		require(t.Value == nil || matrix.Canonical(), "the matrix is not canonical after an assignment")

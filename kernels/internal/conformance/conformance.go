@@ -26,7 +26,7 @@ type Options struct {
 	Edges int
 	// Large is the number of such cases with about LargeEntries entries.
 	Large, LargeEntries int
-	// Widen runs a gather of 2^32 entries, which takes 50 GB on the device.
+	// Widen runs a gather of 2^32 entries, which takes 39 GB on the device.
 	Widen bool
 }
 

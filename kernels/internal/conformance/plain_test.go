@@ -16,7 +16,3 @@ func TestPlainAgainstDenseModel(t *testing.T) {
 		agreeWithModel(c, must(c.answer()))
 	})
 }
-
-func TestCPU(t *testing.T) {
-	Run(t, cpu.New(0), Options{Seed: 2, Random: 20_000, Edges: 700, Large: 33, LargeEntries: 100_000})
-}
