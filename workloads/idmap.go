@@ -22,6 +22,10 @@ type mapSize struct{ ids, oneIn int }
 // changes from a sparse table to a dense one.
 var mapSizes = []mapSize{{1 << 10, 1}, {1 << 14, 1}, {1 << 14, 4}, {1 << 14, 64}}
 
+// traceSizes are small because an archive must define every id, which would soon
+// take far longer than its events and its table do.
+var traceSizes = []mapSize{{1 << 10, 1}, {1 << 10, 64}}
+
 func (s mapSize) String() string {
 	if s.oneIn == 1 {
 		return fmt.Sprintf("%d ids, all mapped", s.ids)
@@ -31,22 +35,22 @@ func (s mapSize) String() string {
 
 func idMapWorkloads() []harness.Workload {
 	return []harness.Workload{
-		overSizes("idmap/build", "create an OTF2 IdMap and add its pairs in order; per local id", (*mapping).building),
-		overSizes("idmap/lookup", "look up random local ids; per lookup", (*mapping).lookups),
-		overSizes("idmap/traverse", "visit every pair; per local id", (*mapping).traversal),
-		overSizes("idmap/trace-write", "write an archive of events with the mapping table; per event", (*mapping).writing),
-		overSizes("idmap/trace-read", "read that table, and the events through it; per event", (*mapping).reading),
+		overSizes("idmap/build", "create an OTF2 IdMap and add its pairs in order; per local id", mapSizes, (*mapping).building),
+		overSizes("idmap/lookup", "look up random local ids; per lookup", mapSizes, (*mapping).lookups),
+		overSizes("idmap/traverse", "visit every pair; per local id", mapSizes, (*mapping).traversal),
+		overSizes("idmap/trace-write", "write an archive of events with the mapping table; per event", traceSizes, (*mapping).writing),
+		overSizes("idmap/trace-read", "read that table, and the events through it; per event", traceSizes, (*mapping).reading),
 		{Name: emptyCall, Doc: "call an empty C function: the part of a lookup that is not the map's", Variants: []string{"no map"}, Prepare: emptyCalls},
 	}
 }
 
-func overSizes(name, doc string, prepare func(*mapping) (*harness.Operation, error)) harness.Workload {
+func overSizes(name, doc string, sizes []mapSize, prepare func(*mapping) (*harness.Operation, error)) harness.Workload {
 	w := harness.Workload{Name: name, Doc: doc, Companion: emptyCall}
-	for _, size := range mapSizes {
+	for _, size := range sizes {
 		w.Variants = append(w.Variants, size.String())
 	}
 	w.Prepare = func(env *harness.Env) (*harness.Operation, error) {
-		m := newMapping(mapSizes[slices.Index(w.Variants, env.Variant)], env)
+		m := newMapping(sizes[slices.Index(w.Variants, env.Variant)], env)
 		if err := m.build(); err != nil {
 			return nil, err
 		}

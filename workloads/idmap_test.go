@@ -3,6 +3,7 @@ package workloads
 import (
 	"errors"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/sparsetrace/sparsetrace/harness"
@@ -21,13 +22,13 @@ func TestIDMapWorkloads(t *testing.T) {
 	temp := t.TempDir()
 	t.Setenv("TMPDIR", temp)
 	for _, w := range idMapWorkloads() {
-		for i, variant := range w.Variants {
+		for _, variant := range w.Variants {
 			dense, denseErr := exercise(w, &harness.Env{Variant: variant})
 			sparse, sparseErr := exercise(w, &harness.Env{Variant: variant, SparseMap: true})
 			if err := errors.Join(denseErr, sparseErr); err != nil || dense.Entries != sparse.Entries {
 				t.Fatalf("%s, %s: %+v, %+v, %v", w.Name, variant, dense, sparse, err)
 			}
-			if w.Name != emptyCall && (sparse.TableBytes < dense.TableBytes) != (mapSizes[i].oneIn > 2) {
+			if w.Name != emptyCall && (sparse.TableBytes < dense.TableBytes) == strings.Contains(variant, "all mapped") {
 				t.Errorf("%s, %s: the dense table has %d bytes and the sparse one %d", w.Name, variant, dense.TableBytes, sparse.TableBytes)
 			}
 		}

@@ -41,8 +41,10 @@ Exit status: 0 fine, 1 error, 2 usage, 4 wrong result.`
 type cli struct {
 	Run    runCommand    `cmd:"" help:"Measure workloads, write a trace and print its report."`
 	List   listCommand   `cmd:"" help:"List the workloads."`
+	Eval   evalCommand   `cmd:"" help:"Evaluate one indexing expression on a matrix."`
 	Report reportCommand `cmd:"" help:"Print the report of a run, or the regions of any OTF2 trace."`
 	Merge  mergeCommand  `cmd:"" help:"Merge runs, or their shards, into one trace."`
+	Bench  benchCommand  `cmd:"" help:"Time the kernels beside CuPy and PyTorch, or SciPy and GraphBLAS."`
 
 	Version kong.VersionFlag `help:"Print the version."`
 }
