@@ -47,10 +47,7 @@ func Reference() []Kernel {
 		{"coo-to-csr", "A from its shuffled triplets, summing duplicates", onMatrix(func(d *drawing) *Problem {
 			return conversion(d.shuffled(), formShuffled, d.Format)
 		})},
-		{"transpose", "CSR to CSC", onMatrix(func(d *drawing) *Problem {
-			other, _ := orient(d.Format, tensor.CSC, tensor.CSR)
-			return conversion(d.Sparse, formLoaded, other)
-		})},
+		{"transpose", "CSR to CSC", onMatrix(transpose)},
 	}
 }
 
@@ -150,6 +147,14 @@ func (d *drawing) assignment(points []kernels.Index) *Problem {
 
 func conversion(a tensor.Sparse, form string, to tensor.Format) *Problem {
 	return &Problem{Action: Convert, Input: a, To: to, form: form, work: conversionWork}
+}
+
+func transpose(d *drawing) *Problem {
+	other, _ := orient(d.Format, tensor.CSC, tensor.CSR)
+	if compressedFormat(d.Sparse, other, "") != other {
+		d.err = harness.Skipf("the offsets of its result would dwarf the matrix's %d entries", d.Stored())
+	}
+	return conversion(d.Sparse, formLoaded, other)
 }
 
 func cooSlice(d *drawing) *Problem {
