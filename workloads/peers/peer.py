@@ -204,7 +204,8 @@ class Torch(Library):
     def entries(self, result: Any) -> Entries:
         if result.layout != self.torch.sparse_coo:
             result = result.to_sparse_coo()
-        return Entries(tuple(result.shape), *result._indices(), result._values())
+        rows, cols = result._indices()
+        return Entries(tuple(result.shape), rows, cols, result._values())
 
     def selector(self, axis: int, index: Any, extent: int) -> Callable[[Any], Any]:
         if isinstance(index, slice):
