@@ -3,6 +3,8 @@ package harness
 import (
 	"errors"
 	"fmt"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -16,9 +18,9 @@ import (
 	"github.com/sparsetrace/sparsetrace/harness/record"
 	"github.com/sparsetrace/sparsetrace/harness/sample"
 	"github.com/sparsetrace/sparsetrace/harness/telemetry"
-	"github.com/sparsetrace/sparsetrace/harness/tracetest"
 	"github.com/sparsetrace/sparsetrace/kernels/cuda/driver"
 	"github.com/sparsetrace/sparsetrace/kernels/testneed"
+	"github.com/sparsetrace/sparsetrace/otf2/otf2test"
 	"github.com/sparsetrace/sparsetrace/reports"
 )
 
@@ -85,7 +87,7 @@ func openCPU(t testing.TB) *Device {
 
 // traceOf measures g's operation, and returns the anchor of its shard and the results in it.
 func traceOf(t *testing.T, g *fakeGPU) (*record.Case, string, *reports.Results) {
-	tracetest.NeedLibrary(t)
+	otf2test.NeedLibrary(t)
 	dir, start := t.TempDir(), clock.Now()
 	shard, err := record.Create(dir, record.Origin{
 		Worker: layout.Worker{Version: layout.Version, Round: 1, Mode: layout.Dense}, Number: 1, Start: start,
@@ -111,6 +113,25 @@ func traceOf(t *testing.T, g *fakeGPU) (*record.Case, string, *reports.Results) 
 	return c, anchor, results
 }
 
+// draw returns the SVG picture that ViTE makes of a trace.
+func draw(t testing.TB, anchor string) string {
+	t.Helper()
+	// By its full path, since a JavaScript tool goes by the same name.
+	vite, err := exec.LookPath("/usr/bin/vite")
+	testneed.Missing(t, "otf2-tools", err)
+	path := filepath.Join(t.TempDir(), "trace.svg")
+	cmd := exec.CommandContext(t.Context(), vite, anchor, "-e", path)
+	cmd.Env = append(os.Environ(), "QT_QPA_PLATFORM=offscreen")
+	if output, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("vite: %v\n%s", err, output)
+	}
+	picture, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(picture)
+}
+
 func TestLaunchesReachTheReport(t *testing.T) {
 	g := new(fakeGPU)
 	c, anchor, results := traceOf(t, g)
@@ -127,8 +148,11 @@ func TestLaunchesReachTheReport(t *testing.T) {
 		}
 	}
 
-	tracetest.Check(t, anchor)
-	printed := tracetest.Print(t, "-A", anchor)
+	otf2test.Check(t, anchor)
+	printed := otf2test.Print(t, anchor, "-A")
+	if strings.Contains(printed, "INVALID") {
+		t.Error("the trace has an invalid reference or value")
+	}
 	for _, want := range []string{
 		`SYSTEM_TREE_NODE .*"GPU 0".*"CUDA Device"`,
 		`SYSTEM_TREE_NODE_DOMAIN .*GPU 0.*ACCELERATOR_DEVICE`,
@@ -145,6 +169,15 @@ func TestLaunchesReachTheReport(t *testing.T) {
 			t.Errorf("the trace has no %s", want)
 		}
 	}
+	t.Run("ViTE", func(t *testing.T) {
+		// It exits with 0 whatever happens, so the picture is the judge.
+		picture := draw(t, anchor)
+		for _, want := range []string{"GPU 0", "CUDA[0:7]", "NVML GPU 0"} {
+			if !strings.Contains(picture, want) {
+				t.Errorf("the picture has no %s", want)
+			}
+		}
+	})
 	// One on each host span, and one on each of its three launches.
 	if got := strings.Count(printed, `Parameter: "callsite id"`); got != 4*len(c.Spans) {
 		t.Errorf("%d ids for %d operations", got, len(c.Spans))
@@ -168,6 +201,16 @@ func TestALostRecordNeverGivesAWrongTime(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestALaterLayoutIsRefused(t *testing.T) {
+	otf2test.NeedLibrary(t)
+	dir := t.TempDir()
+	shard, err := record.Create(dir, record.Origin{Worker: layout.Worker{Version: layout.Version + 1}, Start: clock.Now()})
+	otf2test.Must(t, err)
+	otf2test.Must(t, shard.Close())
+	_, err = reports.Load(dir)
+	otf2test.WantError(t, err, "later release")
 }
 
 func TestAWrongResultIsNotTimed(t *testing.T) {

@@ -92,7 +92,10 @@ func (r *runner) work(ctx context.Context, round int, mode string, queue []task)
 	}
 	defer context.AfterFunc(ctx, kill)()
 
-	info := layout.Worker{Version: layout.Version, Run: r.id, Round: round, Mode: mode, Cache: layout.Warm, Seed: int(r.Seed)}
+	info := layout.Worker{
+		Version: layout.Version, Run: r.id, Round: round, Mode: mode, Cache: layout.Warm, Seed: int(r.Seed),
+		PlannedCases: r.total / r.Rounds, PlannedRounds: r.Rounds,
+	}
 	if r.Cold {
 		info.Cache = layout.Cold
 	}

@@ -190,6 +190,9 @@ func (r *runner) loadInputs(ctx context.Context, catalogue Catalogue, gpuBytes i
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
+		if dtype := a.Values.DType(); dtype.IsComplex() && !slices.ContainsFunc(r.DTypes, tensor.DType.IsComplex) {
+			r.Observer.Note(fmt.Sprintf("%s is complex, and is measured without its imaginary parts; pass --dtype %v to keep them", name, dtype))
+		}
 		inputs = append(inputs, Describe(name, a))
 	}
 	return inputs, nil

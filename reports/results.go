@@ -36,7 +36,7 @@ type Results struct {
 	Format  string `json:"format"`
 	Version int    `json:"version"`
 
-	Partial bool     `json:"partial"` // a run was interrupted
+	Partial bool     `json:"partial"` // a run lacks cases or rounds that it planned
 	Notes   []string `json:"notes,omitempty"`
 
 	Cases []*Case `json:"cases"`

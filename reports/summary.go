@@ -41,7 +41,7 @@ func byRow(k Key) Key    { k.Mode = ""; return k }
 func (r *Results) sections() []section {
 	var head section
 	if r.Partial {
-		head.lines = append(head.lines, "PARTIAL: the run was interrupted, so cases or rounds are missing.")
+		head.lines = append(head.lines, "PARTIAL: cases or rounds of the run are missing.")
 	}
 	if wrong, failed := r.Count(layout.Wrong), r.Count(layout.Failed); wrong+failed > 0 {
 		head.lines = append(head.lines, fmt.Sprintf("Of %s, %d gave a wrong result and %d failed.", english.Plural(len(r.Cases), "case", ""), wrong, failed))
@@ -79,9 +79,12 @@ func (r *Results) describeDevice(key Key) string {
 	}
 	untraced, traced := r.calibration(layout.CalibrateUntracedLaunch, key), r.calibration(layout.CalibrateTracedLaunch, key)
 	if untraced != nil && traced != nil && traced.Summary.Launches != nil && *traced.Summary.Launches > 0 {
-		extra := max(traced.Summary.WallNS-untraced.Summary.WallNS, 0) / *traced.Summary.Launches
+		extra := "nothing measurable"
+		if ns := traced.Summary.WallNS - untraced.Summary.WallNS; ns > 0 {
+			extra = duration(ns / *traced.Summary.Launches)
+		}
 		timer := map[string]string{layout.TimerCUPTI: "CUPTI", layout.TimerEvents: "event pairs"}[traced.Summary.Timer]
-		costs = append(costs, fmt.Sprintf("%s to a launch (%s)", duration(extra), timer))
+		costs = append(costs, fmt.Sprintf("%s to a launch (%s)", extra, timer))
 	}
 	if len(costs) > 0 {
 		text += fmt.Sprintf(" Tracing adds %s.", strings.Join(costs, " and "))

@@ -78,7 +78,7 @@ func gather(workers []workerTrace) *Results {
 	slices.SortStableFunc(workers, func(a, b workerTrace) int {
 		return cmp.Or(cmp.Compare(a.Run, b.Run), cmp.Compare(a.Round, b.Round), cmp.Compare(a.Mode, b.Mode))
 	})
-	results := &Results{Format: resultsFormat, Version: resultsVersion, Cases: []*Case{}, Calibrations: []*Case{}}
+	results := &Results{Format: resultsFormat, Version: resultsVersion, Partial: partial(workers), Cases: []*Case{}, Calibrations: []*Case{}}
 	type roundID struct {
 		Key
 		run, mode string
@@ -97,11 +97,10 @@ func gather(workers []workerTrace) *Results {
 				notes[strings.TrimSpace(note)] = true
 			}
 			if c.Status == layout.Interrupted {
-				results.Partial = true
 				continue
 			}
 			key, list := Key{Workload: c.Workload, Device: c.Device, Processor: c.Processor}, &results.Calibrations
-			if !strings.HasPrefix(c.Workload, layout.CalibrationPrefix) {
+			if !c.IsCalibration() {
 				key.Input, key.Variant, key.DType = c.Input, c.Variant, c.DType
 				key.Cache, key.Seed, key.Mode = w.Cache, uint64(w.Seed), w.Mode
 				list = &results.Cases
@@ -130,6 +129,38 @@ func gather(workers []workerTrace) *Results {
 	results.Notes = slices.Sorted(maps.Keys(notes))
 	results.summarise()
 	return results
+}
+
+// partial reports whether any run lacks a case or a round that it planned, as one
+// does that was interrupted, killed or cut short by an error.
+func partial(workers []workerTrace) bool {
+	type caseID struct {
+		run, mode string
+		order     int
+	}
+	rounds := map[caseID][]int{}
+	settled := map[caseID]bool{} // those that need no more rounds
+	planned := map[string]int{}  // by run
+	for _, w := range workers {
+		planned[w.Run] = w.PlannedCases
+		for _, c := range w.cases {
+			if c.Status == layout.Interrupted || c.IsCalibration() {
+				continue
+			}
+			// Workers are in order of round, so a repeated round follows itself.
+			id := caseID{w.Run, w.Mode, c.Order}
+			if seen := rounds[id]; len(seen) == 0 || seen[len(seen)-1] != w.Round {
+				rounds[id] = append(seen, w.Round)
+			}
+			if !layout.Measured(c.Status) || len(rounds[id]) >= w.PlannedRounds {
+				settled[id] = true
+			}
+		}
+	}
+	for id := range settled {
+		planned[id.run]--
+	}
+	return slices.Max(slices.Collect(maps.Values(planned))) > 0
 }
 
 // add adds one round. The worst outcome of any round is the case's.

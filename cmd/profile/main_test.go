@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/sparsetrace/sparsetrace/harness"
-	"github.com/sparsetrace/sparsetrace/harness/tracetest"
+	"github.com/sparsetrace/sparsetrace/otf2/otf2test"
 	"github.com/sparsetrace/sparsetrace/workloads"
 )
 
@@ -36,7 +36,7 @@ type workspace struct {
 }
 
 func newWorkspace(t *testing.T) workspace {
-	tracetest.NeedLibrary(t)
+	otf2test.NeedLibrary(t)
 	t.Chdir(t.TempDir())
 	w := workspace{t, testCatalogue, filepath.Join(t.TempDir(), "journal")}
 	t.Setenv(journalVariable, w.journal)

@@ -15,6 +15,8 @@ type mergeCommand struct {
 
 	Out   string `required:"" placeholder:"DIR" help:"A new or empty folder for the trace and results.json."`
 	IDMap string `name:"idmap" default:"both" enum:"both,dense,sparse" help:"Mode of the mapping tables: ${enum}. both gives each worker's tables the mode that it ran in."`
+
+	TraceOnly bool `help:"Write no results.json. The merge then reads no events, and takes the same time however many there are."`
 }
 
 func (*mergeCommand) Help() string {
@@ -51,12 +53,15 @@ func (c *mergeCommand) Run(a *app) error {
 	if err := harness.Merge(c.Out, anchors, mode); err != nil {
 		return err
 	}
-	if _, err := digest(c.Out); errors.Is(err, reports.ErrNoRun) {
-		a.note("wrote " + filepath.Join(c.Out, layout.AnchorFile))
-		return nil
-	} else if err != nil {
-		return err
+	if !c.TraceOnly {
+		// Other programs' traces merge too, but have no results.
+		if _, err := digest(c.Out); err == nil {
+			a.noteWritten(c.Out)
+			return nil
+		} else if !errors.Is(err, reports.ErrNoRun) {
+			return err
+		}
 	}
-	a.noteWritten(c.Out)
+	a.note("wrote " + filepath.Join(c.Out, layout.AnchorFile))
 	return nil
 }

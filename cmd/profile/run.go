@@ -6,16 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/sparsetrace/sparsetrace/harness"
 	"github.com/sparsetrace/sparsetrace/harness/layout"
-	"github.com/sparsetrace/sparsetrace/kernels/tensor"
 	"github.com/sparsetrace/sparsetrace/reports"
 )
 
@@ -82,18 +79,14 @@ func (c *runCommand) options(catalogue harness.Catalogue) (harness.Options, erro
 	if c.IDMap == "both" {
 		o.Modes = []string{layout.Dense, layout.Sparse}
 	}
-	for _, name := range c.DType {
-		dtype, err := tensor.ParseDType(name)
-		if err != nil {
-			return o, fmt.Errorf("--dtype: %w", err)
-		}
-		o.DTypes = append(o.DTypes, dtype)
+	var err error
+	if o.DTypes, err = parseDTypes(c.DType); err != nil {
+		return o, err
 	}
 	patterns := c.Workloads
 	if len(patterns)+len(c.Expr) == 0 {
 		patterns = []string{"*"}
 	}
-	var err error
 	if o.Workloads, err = catalogue.Select(patterns); err != nil {
 		return o, fmt.Errorf("%w; see \"profile list\"", err)
 	}
@@ -125,10 +118,8 @@ func (c *runCommand) Run(a *app) error {
 	if err != nil {
 		return usageError{err}
 	}
-	// The first signal ends the run in good order; a second ends it at once.
-	ctx, stop := signal.NotifyContext(a.ctx, os.Interrupt, syscall.SIGTERM)
+	ctx, stop := a.interruptible()
 	defer stop()
-	context.AfterFunc(ctx, stop)
 
 	progress := newProgress(a)
 	options.Observer = progress

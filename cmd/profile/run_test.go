@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sparsetrace/sparsetrace/harness/tracetest"
 	"github.com/sparsetrace/sparsetrace/otf2"
+	"github.com/sparsetrace/sparsetrace/otf2/otf2test"
 	"github.com/sparsetrace/sparsetrace/workloads"
 )
 
@@ -44,6 +44,10 @@ func TestRun(t *testing.T) {
 	w := newWorkspace(t)
 	printed, _ := w.profile(exitOK, quickRun+"rows columns host bad/skip --dtype float32,int64 --rounds 2 --out run1")
 	w.wantAll(printed, "uniform:6x4, int64 on cpu", "shape 64x64", "no map", "few rounds", "Copy rate", "Tracing adds", "skipped: bad/skip on uniform:6x4, float32: too small")
+
+	if strings.Contains(printed, "PARTIAL") {
+		t.Error("a whole run is called partial")
+	}
 
 	t.Run("every case is measured", func(t *testing.T) {
 		w := workspace{t, w.catalogue, w.journal}
@@ -94,7 +98,7 @@ func TestRun(t *testing.T) {
 	})
 
 	t.Run("the trace is sound", func(t *testing.T) {
-		tracetest.Check(t, "run1/traces.otf2")
+		otf2test.Check(t, "run1/traces.otf2")
 		modes := workspace{T: t}.tableModes("run1/traces.otf2")
 		for name, mode := range map[string]otf2.IDMapMode{
 			"Process 2 (round 1, sparse)": otf2.Sparse, "Process 3 (round 2, sparse)": otf2.Sparse, "Process 4 (round 2, dense)": otf2.Dense,
@@ -120,7 +124,7 @@ func TestRun(t *testing.T) {
 				t.Errorf("%s: other results, or no tables", out)
 			}
 		}
-		if tracetest.Print(t, "dense/traces.otf2") != tracetest.Print(t, "sparse/traces.otf2") {
+		if otf2test.Print(t, "dense/traces.otf2") != otf2test.Print(t, "sparse/traces.otf2") {
 			t.Error("otf2-print shows different events")
 		}
 	})
@@ -129,7 +133,10 @@ func TestRun(t *testing.T) {
 		w := workspace{t, w.catalogue, w.journal}
 		w.profile(exitOK, quickRun+"rows --rounds 1 --idmap dense --out run2")
 		w.profile(exitOK, quickRun+"rows --rounds 1 --idmap dense --cache cold --out cold")
-		w.profile(exitOK, "merge run1 run2 dense cold --out all")
+		w.profile(exitOK, "merge run1 run2 dense cold --trace-only --out all")
+		if _, err := os.Stat("all/results.json"); err == nil {
+			t.Error("--trace-only wrote results")
+		}
 		var rounds []string
 		for _, row := range w.rows("all") {
 			if row["workload"] == "rows" && row["dtype"] == "float32" {
@@ -139,6 +146,16 @@ func TestRun(t *testing.T) {
 		if want := []string{"dense warm 3", "dense cold 1", "sparse warm 2"}; !slices.Equal(rounds, want) {
 			t.Errorf("got %q, want %q", rounds, want)
 		}
+	})
+
+	t.Run("the shards of a killed run can be merged", func(t *testing.T) {
+		w := workspace{t, w.catalogue, w.journal}
+		if err := errors.Join(os.CopyFS("killed/shards", os.DirFS("run1/shards")), os.Remove("killed/shards/0004-round2-dense/traces.otf2")); err != nil {
+			t.Fatal(err)
+		}
+		_, stderr := w.profile(exitOK, "merge killed --out saved")
+		stdout, _ := w.profile(exitOK, "report saved")
+		w.wantAll(stderr+stdout, "left out killed/shards/0004-round2-dense", "1 to 2 rounds", "PARTIAL")
 	})
 
 	t.Run("nothing overwrites it", func(t *testing.T) {
@@ -177,7 +194,7 @@ func TestAMisfortuneCostsOneCase(t *testing.T) {
 		"bad/panic": "failed 0 worker crashed: panic: out of range", "bad/killed": "failed 0 worker ended: signal: killed",
 	}
 	for _, row := range w.rows("run") {
-		if got := row["status"] + " " + row["rounds"] + " " + row["reason"]; !strings.HasPrefix(got, want[row["workload"]]) || (row["wall_ns"] == "") == (row["status"] == "ok") {
+		if got := row["status"] + " " + row["rounds"] + " " + row["reason"]; !strings.HasPrefix(got, want[row["workload"]]) || row["partial"] != "false" || (row["wall_ns"] == "") == (row["status"] == "ok") {
 			t.Errorf("%s: got %q and a time of %q", row["workload"], got, row["wall_ns"])
 		}
 	}
@@ -188,7 +205,7 @@ func TestAMisfortuneCostsOneCase(t *testing.T) {
 	if logs, _ := os.ReadDir("run/logs"); len(logs) != 1 {
 		t.Errorf("logs: %v", logs)
 	}
-	tracetest.Check(t, "run/traces.otf2")
+	otf2test.Check(t, "run/traces.otf2")
 }
 
 func TestAHungCaseTimesOut(t *testing.T) {
@@ -265,6 +282,10 @@ func TestTheWholeCatalogueOnAFile(t *testing.T) {
 	_, stderr := w.profile(exitError, quickRun+"--matrix bad.mtx --out run")
 	w.wantAll(stderr, "bad.mtx:8")
 
+	w.write("complex.mtx", "%%MatrixMarket matrix coordinate complex general\n1 1 1\n1 1 2 3\n")
+	_, stderr = w.profile(exitOK, quickRun+"get-scalar --rounds 1 --matrix complex.mtx")
+	w.wantAll(stderr, "without its imaginary parts; pass --dtype complex128")
+
 	// On a GPU, where there is one.
 	w.write("a,b.mtx", header+"3 4 6\n")
 	printed, _ := w.profile(exitOK, "run * --max-samples 2 --budget 1us --rounds 1 --matrix a,b.mtx --expr A[::2,[3,0]] --out run")
@@ -279,5 +300,5 @@ func TestTheWholeCatalogueOnAFile(t *testing.T) {
 			t.Errorf("too wide: %s", line)
 		}
 	}
-	tracetest.Check(t, "run/traces.otf2")
+	otf2test.Check(t, "run/traces.otf2")
 }

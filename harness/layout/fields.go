@@ -1,5 +1,7 @@
 package layout
 
+import "strings"
+
 // A Field binds a trace parameter to a variable. Either Text or Number is set.
 // A parameter with the zero value is not written.
 type Field struct {
@@ -19,6 +21,9 @@ type Worker struct {
 	Mode    string
 	Cache   string
 	Seed    int
+
+	// What the run set out to do, by which a trace that lacks some of it is known.
+	PlannedCases, PlannedRounds int
 }
 
 // Fields returns the parameters, bound to w.
@@ -30,6 +35,8 @@ func (w *Worker) Fields() []Field {
 		text("id map", &w.Mode),
 		text("cache", &w.Cache),
 		number("seed", &w.Seed),
+		number("planned cases", &w.PlannedCases),
+		number("planned rounds", &w.PlannedRounds),
 	}
 }
 
@@ -95,6 +102,9 @@ func (c *Case) Fields() []Field {
 		text("notes", &c.Notes),
 	}
 }
+
+// IsCalibration reports whether c is one of the harness's own cases.
+func (c *Case) IsCalibration() bool { return strings.HasPrefix(c.Workload, calibrationPrefix) }
 
 // Measured reports whether a case with this status has samples.
 func Measured(status string) bool { return status == Verified || status == Timed }

@@ -43,11 +43,11 @@ const (
 
 // Workloads that the harness adds to every worker to measure the machine and itself.
 const (
-	CalibrationPrefix       = "calibrate/"
-	CalibrateCopy           = CalibrationPrefix + "copy"
-	CalibrateSpan           = CalibrationPrefix + "empty-span"
-	CalibrateUntracedLaunch = CalibrationPrefix + "untraced-launch"
-	CalibrateTracedLaunch   = CalibrationPrefix + "traced-launch"
+	calibrationPrefix       = "calibrate/"
+	CalibrateCopy           = calibrationPrefix + "copy"
+	CalibrateSpan           = calibrationPrefix + "empty-span"
+	CalibrateUntracedLaunch = calibrationPrefix + "untraced-launch"
+	CalibrateTracedLaunch   = calibrationPrefix + "traced-launch"
 )
 
 // Id-map modes.
