@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -206,10 +207,9 @@ func entryLines(host any, stored int) (lines []string) {
 		var place []string
 		values, isDense := host.(tensor.Tensor)
 		if isDense {
-			shape := values.Shape()
-			place = make([]string, len(shape))
-			for axis, rest := len(shape)-1, k; axis >= 0; axis-- {
-				place[axis], rest = strconv.Itoa(rest%shape[axis]), rest/shape[axis]
+			rest := k
+			for _, extent := range slices.Backward(values.Shape()) {
+				place, rest = slices.Insert(place, 0, strconv.Itoa(rest%extent)), rest/extent
 			}
 		} else {
 			values = host.(tensor.Sparse).Values

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"strconv"
@@ -19,8 +20,11 @@ import (
 //go:embed peer.py
 var script string
 
-// startLimit allows for importing a large library from a cold network file system.
-const startLimit = 3 * time.Minute
+const (
+	// startLimit allows for importing a large library from a cold network file system.
+	startLimit = 3 * time.Minute
+	exitLimit  = 5 * time.Second
+)
 
 type reply struct {
 	Version     string
@@ -35,21 +39,24 @@ type reply struct {
 //
 // It dies with the thread that starts it.
 type process struct {
-	command  *exec.Cmd
-	requests *json.Encoder
-	pipe     *os.File
-	replies  *json.Decoder
-	output   bytes.Buffer
+	command *exec.Cmd
+	input   io.WriteCloser
+	pipe    *os.File
+	replies *json.Decoder
+	output  bytes.Buffer
 }
 
 func startProcess(ctx context.Context, python, library string, gpu, threads int) (*process, error) {
 	// Under -c, Python would look for modules in the user's working folder first.
 	const loader = "import sys; sys.path = [p for p in sys.path if p]; exec(compile(sys.argv.pop(), 'peer.py', 'exec'))"
 	p := &process{command: exec.CommandContext(ctx, python, "-c", loader, library, strconv.Itoa(gpu), strconv.Itoa(threads), script)}
+	// We allocate from a warm pool. Without these, glibc would hand a CPU peer's large
+	// arrays back to the kernel, and its times would be mostly page faults.
+	p.command.Env = append(os.Environ(), "MALLOC_MMAP_MAX_=0", "MALLOC_TRIM_THRESHOLD_=1099511627776")
 	p.command.Stdout, p.command.Stderr = &p.output, &p.output
 	p.command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	p.command.WaitDelay = time.Second
-	requests, err := p.command.StdinPipe()
+	input, err := p.command.StdinPipe()
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +70,7 @@ func startProcess(ctx context.Context, python, library string, gpu, threads int)
 		pipe.Close()
 		return nil, err
 	}
-	p.requests, p.pipe, p.replies = json.NewEncoder(requests), pipe, json.NewDecoder(pipe)
+	p.input, p.pipe, p.replies = input, pipe, json.NewDecoder(pipe)
 	return p, nil
 }
 
@@ -71,11 +78,11 @@ func startProcess(ctx context.Context, python, library string, gpu, threads int)
 func (p *process) ask(r request, limit time.Duration) (reply, error) {
 	// If these fail the process has ended, and receive says why.
 	_ = p.command.Process.Signal(syscall.SIGCONT)
-	_ = p.requests.Encode(r)
+	_ = json.NewEncoder(p.input).Encode(r)
 	return p.receive(limit)
 }
 
-// receive waits for the next reply. After an error the process has been closed.
+// receive waits for the next reply. After an error the process has ended.
 func (p *process) receive(limit time.Duration) (r reply, err error) {
 	if err = p.pipe.SetReadDeadline(time.Now().Add(limit)); err == nil {
 		err = p.replies.Decode(&r)
@@ -85,25 +92,25 @@ func (p *process) receive(limit time.Duration) (r reply, err error) {
 		return r, nil
 	}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		p.close()
+		_ = p.end(0)
 		return r, fmt.Errorf("no answer within %v", limit)
 	}
-	// Python closes the pipe before it has printed its reason.
-	impatient := time.AfterFunc(5*time.Second, func() { _ = p.command.Process.Kill() })
-	defer impatient.Stop()
-	ended := p.command.Wait()
-	p.pipe.Close()
+	ended := p.end(exitLimit) // Python closes the pipe before it has printed its reason
 	output := strings.TrimSpace(p.output.String())
-	if p.command.ProcessState.Exited() && output != "" {
+	if ended != nil && p.command.ProcessState.Exited() && output != "" {
 		return r, errors.New(output[strings.LastIndexByte(output, '\n')+1:])
 	}
 	return r, fmt.Errorf("its process ended: %w", cmp.Or(ended, err))
 }
 
-func (p *process) close() {
-	_ = p.command.Process.Kill() // it holds nothing that must be saved
-	_ = p.command.Wait()
-	p.pipe.Close()
+// end lets the process exit by itself, so that OpenMP removes its files from
+// /dev/shm, and kills it if it takes longer than limit.
+func (p *process) end(limit time.Duration) error {
+	defer p.pipe.Close()
+	defer time.AfterFunc(limit, func() { _ = p.command.Process.Kill() }).Stop()
+	p.input.Close()
+	_ = p.command.Process.Signal(syscall.SIGCONT) // it may have ended already
+	return p.command.Wait()
 }
 
 // A peer is a library, and the process that serves it now.
@@ -149,7 +156,7 @@ func (p *peer) ask(r request, limit time.Duration) (_ reply, err error) {
 
 func (p *peer) close() {
 	if p.process != nil {
-		p.process.close()
+		_ = p.process.end(exitLimit) // all its answers are in
 		p.process = nil
 	}
 }
