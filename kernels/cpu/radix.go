@@ -61,8 +61,9 @@ type record[V word] struct {
 func (r *record[V]) key() uint64       { return *(*uint64)(unsafe.Pointer(&r.halves)) }
 func (r *record[V]) setKey(key uint64) { *(*uint64)(unsafe.Pointer(&r.halves)) = key }
 
-// A keySource writes the keys of the items from a position on.
-type keySource func(keys []uint64, from int)
+// A keySource writes the keys of the items from a position on. It may leave
+// out so many of their last bits.
+type keySource func(keys []uint64, from int, ignored uint)
 
 const (
 	digitBits    = 11 // the widest digit for data in cache
@@ -83,16 +84,16 @@ type sorter[V word] struct {
 func sortByKey[V word](h *host, values []V, keys keySource, width int, finish func([]record[V]) []record[V]) (runs [][]record[V], release func()) {
 	s, n := sorter[V]{host: h}, len(values)
 	records, block := scratch[record[V]](h, n)
-	eachBlock := func(from, to int, body func(keys []uint64, from int)) {
+	eachBlock := func(from, to int, ignored uint, body func(keys []uint64, from int)) {
 		buffer := make([]uint64, min(blockSize, to-from))
 		for ; from < to; from += blockSize {
 			some := buffer[:min(blockSize, to-from)]
-			keys(some, from)
+			keys(some, from, ignored)
 			body(some, from)
 		}
 	}
 	if n <= h.bucket/4 {
-		eachBlock(0, n, func(keys []uint64, from int) {
+		eachBlock(0, n, 0, func(keys []uint64, from int) {
 			for k, key := range keys {
 				records[from+k].setKey(key)
 				records[from+k].value = values[from+k]
@@ -101,9 +102,9 @@ func sortByKey[V word](h *host, values []V, keys keySource, width int, finish fu
 		s.runs = append(s.runs, records)
 	} else {
 		bounds := s.partition(n, width, func(from, to int, d digit, counts []int64) {
-			eachBlock(from, to, func(keys []uint64, _ int) { countKeys(counts, keys, d) })
+			eachBlock(from, to, d.shift, func(keys []uint64, _ int) { countKeys(counts, keys, d) })
 		}, func(from, to int, d digit, cursors []int64) {
-			eachBlock(from, to, func(keys []uint64, from int) { scatterKeys(records, cursors, keys, values[from:], d) })
+			eachBlock(from, to, 0, func(keys []uint64, from int) { scatterKeys(records, cursors, keys, values[from:], d) })
 		})
 		s.collect(records, bounds)
 	}

@@ -90,13 +90,7 @@ func measure[I index](h *host, n, cost int, body func(starts, ends []I, from int
 	parts := h.parts(n * cost)
 	before := h.tally(n, parts, func(_, from, to int) int { return body(s.starts[from:to], s.offsets[from+1:to+1], from) })
 	if parts > 1 {
-		h.eachCosting(n, 1, func(from, to int) {
-			for part := 1; part < parts; part++ {
-				if first, last := share(n, parts, part); first < to && from < last {
-					add(s.offsets[max(first, from)+1:min(last, to)+1], I(before[part]))
-				}
-			}
-		})
+		h.split(n, parts, func(part, from, to int) { add(s.offsets[from+1:to+1], I(before[part])) })
 	}
 	return s, offsets, before[parts]
 }

@@ -25,7 +25,7 @@ type searches[I index] struct {
 //go:noinline
 func (s *searches[I]) run(ids []I, n int) {
 	var active [batch]uint8
-	var left [batch]I
+	var left, middle [batch]I
 	live := 0
 	for k := range n {
 		k := uint8(k)
@@ -36,10 +36,13 @@ func (s *searches[I]) run(ids []I, n int) {
 	for live > 0 {
 		round := active[:live]
 		live = 0
+		for _, k := range round { // the shorter the loop, the more misses are in flight
+			middle[k] = ids[s.from[k]+left[k]>>1]
+		}
 		for _, k := range round {
 			from, count := s.from[k], left[k]
 			half := count >> 1
-			below := I(one(ids[from+half] < s.key[k]))
+			below := I(one(middle[k] < s.key[k]))
 			s.from[k] = from + (count-half)&-below
 			left[k] = half
 			active[uint8(live)] = k

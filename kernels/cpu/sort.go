@@ -21,10 +21,11 @@ func (t typed[I, V]) sort(e backend.Entries, duplicates backend.Duplicates) back
 	if total > 64 {
 		return t.sortWide(e, widths, duplicates)
 	}
-	runs, release := sortByKey(t.host, view[V](e.Values), func(keys []uint64, from int) {
+	runs, release := sortByKey(t.host, view[V](e.Values), func(keys []uint64, from int, ignored uint) {
 		clear(keys)
-		for axis, coords := range e.Coords {
-			pack(keys, view[I](coords)[from:], widths[axis])
+		for axis, shift := 0, total; shift > int(ignored); axis++ {
+			shift -= widths[axis]
+			pack(keys, view[I](e.Coords[axis])[from:], shift)
 		}
 	}, total, merger[V](e.Values.DType, duplicates))
 	defer release()
@@ -95,7 +96,7 @@ func (t typed[I, V]) sortWide(e backend.Entries, widths []int, duplicates backen
 func rankKeys(h *host, keys []uint64, width int) int {
 	origins := resolve[int64](h, backend.Whole(len(keys)))
 	defer origins.Free()
-	runs, release := sortByKey(h, view[uint64](origins), func(dst []uint64, from int) { copy(dst, keys[from:]) },
+	runs, release := sortByKey(h, view[uint64](origins), func(dst []uint64, from int, _ uint) { copy(dst, keys[from:]) },
 		width, merger[uint64](tensor.Int64, backend.KeepAll))
 	defer release()
 	before := lengths(runs)
@@ -134,10 +135,10 @@ func eachRecord[V word](h *host, runs [][]record[V], before []int, body func(rec
 }
 
 //go:noinline
-func pack[I index](keys []uint64, coords []I, width int) {
+func pack[I index](keys []uint64, coords []I, shift int) {
 	coords = coords[:len(keys)]
-	for k, key := range keys {
-		keys[k] = key<<(width&63) | uint64(coords[k])
+	for k, coord := range coords {
+		keys[k] |= uint64(coord) << (shift & 63)
 	}
 }
 
