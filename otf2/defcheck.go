@@ -148,7 +148,7 @@ func (c *defChecker) system() {
 }
 
 func (c *defChecker) groups() {
-	ranks := map[Paradigm]int{}
+	ranks, hasSelf := map[Paradigm]int{}, map[Paradigm]bool{}
 	for ref, group := range c.Groups.All() {
 		c.at("group", uint64(ref))
 		count, listed := ranks[group.Paradigm]
@@ -156,6 +156,9 @@ func (c *defChecker) groups() {
 		case GroupCommLocations:
 			c.require(!listed, "its paradigm has a GroupCommLocations already")
 			ranks[group.Paradigm] = len(group.Members)
+		case GroupCommSelf:
+			c.require(!hasSelf[group.Paradigm], "its paradigm has a GroupCommSelf already")
+			hasSelf[group.Paradigm] = true
 		case GroupCommGroup:
 			for _, rank := range group.Members {
 				c.require(rank < uint64(count), "rank %d is not in an earlier GroupCommLocations", rank)

@@ -163,6 +163,7 @@ type Region struct {
 
 // A Group lists locations, regions or metrics. The members of a GroupCommGroup
 // are positions in its paradigm's only GroupCommLocations, which comes first.
+// Those of a GroupMetric are taken as MetricRefs, as python3-otf2 takes them.
 type Group struct {
 	Name     string
 	Type     GroupType

@@ -20,7 +20,8 @@ import (
 type defDecoder struct {
 	*Definitions
 	faults
-	known uint64 // records that reached a callback
+	known       uint64 // records that were kept
+	hasContexts bool
 }
 
 // done ends a callback, and interrupts the reader after a fault.
@@ -134,6 +135,7 @@ var defCallbacks = map[defKind]any{
 
 var (
 	newGlobalDefCallbacks = capi.Declare("OTF2_GlobalDefReaderCallbacks_New")
+	setContextCallback    = capi.Declare("OTF2_GlobalDefReaderCallbacks_SetCallingContextCallback")
 	getGlobalDefReader    = capi.Declare("OTF2_Reader_GetGlobalDefReader")
 	setGlobalDefCallbacks = capi.Declare("OTF2_GlobalDefReader_SetCallbacks")
 	readGlobalDefs        = capi.Declare("OTF2_GlobalDefReader_ReadDefinitions")
@@ -142,7 +144,12 @@ var (
 
 // globalDefCallbacks is made once, because purego never frees a callback.
 var globalDefCallbacks = sync.OnceValues(func() (uintptr, error) {
-	callbacks := map[*capi.Func]uintptr{}
+	callbacks := map[*capi.Func]uintptr{
+		setContextCallback: purego.NewCallback(func(d *defDecoder) uintptr {
+			d.hasContexts = true
+			return 0
+		}),
+	}
 	for kind, callback := range defCallbacks {
 		callbacks[kind.setCallback] = purego.NewCallback(callback)
 	}
@@ -160,13 +167,13 @@ func newCallbackSet(create *capi.Func, callbacks map[*capi.Func]uintptr) (uintpt
 	return set, err
 }
 
-// readDefinitions reads the global definitions into defs, and counts those of unknown kinds.
-func (s *session) readDefinitions(defs *Definitions) (skipped uint64, err error) {
+// readDefinitions reads the global definitions into r.
+func (s *session) readDefinitions(r *Reader) error {
 	if err := checkComplete(s.files.definitions()); err != nil {
-		return 0, err
+		return err
 	}
 	var want, got uint64
-	d := &defDecoder{Definitions: defs}
+	d := &defDecoder{Definitions: &r.Definitions}
 	callbacks, err := globalDefCallbacks()
 	c := calls{err}
 	reader := c.new(getGlobalDefReader, s.handle)
@@ -176,13 +183,14 @@ func (s *session) readDefinitions(defs *Definitions) (skipped uint64, err error)
 	runtime.KeepAlive(d)
 	switch {
 	case len(d.faults) > 0:
-		return 0, d.faults[0]
+		return d.faults[0]
 	case c.err != nil:
-		return 0, fmt.Errorf("%s: %w", s.files.definitions(), c.err)
+		return fmt.Errorf("%s: %w", s.files.definitions(), c.err)
 	case got != want:
-		return 0, fmt.Errorf("%s does not hold the %d definitions that the anchor file counts", s.files.definitions(), want)
-	case defs.Clock.Resolution == 0:
-		return 0, errors.New("the archive has no clock properties")
+		return fmt.Errorf("%s does not hold the %d definitions that the anchor file counts", s.files.definitions(), want)
+	case r.Clock.Resolution == 0:
+		return errors.New("the archive has no clock properties")
 	}
-	return got - d.known, nil
+	r.SkippedDefinitions, r.hasContexts = got-d.known, d.hasContexts
+	return nil
 }

@@ -62,7 +62,7 @@ func (d *eventDecoder) decode(records []capi.Record, yield func(Event, error) bo
 				return errTimeOrder(r.Time, d.last)
 			}
 			if len(d.attributes) > capi.MaxAttributes {
-				return fmt.Errorf("the event at tick %d has over %d attributes", r.Time, capi.MaxAttributes)
+				return errTooManyAttributes(r.Time)
 			}
 			d.count++
 			d.last = r.Time
@@ -146,6 +146,10 @@ func (r *Reader) scan(location LocationRef, callbacks map[*capi.Func]uintptr, si
 	defer deleteEvtCallbacks.Release(set)
 	c := calls{err}
 	c.keep(checkComplete(r.files.events(location)))
+	if r.hasContexts {
+		// libotf2 presents calling contexts as Enter and Leave once it has seen their definitions.
+		c.keep(s.readDefinitions(new(Reader)))
+	}
 	c.do(readerOpenEvtFiles, s.handle)
 	reader := c.new(getEvtReader, s.handle, location)
 	c.do(setEvtCallbacks, reader, set, sink)

@@ -157,6 +157,8 @@ func (w *EventWriter) write(kind int, time uint64, attrs []AttributeValue, a, b,
 		return errClosed
 	case time < w.last:
 		return locationError(w.location, errTimeOrder(time, w.last))
+	case len(attrs) > capi.MaxAttributes:
+		return locationError(w.location, errTooManyAttributes(time))
 	}
 	for _, attr := range attrs {
 		if err := w.addAttribute(attr); err != nil {
@@ -182,6 +184,10 @@ func (w *EventWriter) addAttribute(a AttributeValue) error {
 	}
 	w.args = [7]uintptr{w.attributes, uintptr(a.Attribute), uintptr(a.Value.Type), uintptr(a.Value.Bits)}
 	return capi.Status(addAttribute.Raw(w.args[:4]))
+}
+
+func errTooManyAttributes(time uint64) error {
+	return fmt.Errorf("the event at tick %d has over %d attributes", time, capi.MaxAttributes)
 }
 
 func errTimeOrder(time, previous uint64) error {

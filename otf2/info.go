@@ -53,7 +53,7 @@ func (info *Info) check() error {
 	return nil
 }
 
-func (info *Info) write(archive uintptr) error {
+func (info *Info) writeInfo(archive uintptr) error {
 	c := calls{info.check()}
 	c.do(setCreator, archive, info.Creator)
 	c.do(setDescription, archive, info.Description)

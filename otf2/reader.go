@@ -25,10 +25,11 @@ type Reader struct {
 	Version            [3]uint8 // of the OTF2 that wrote the archive
 	SkippedDefinitions uint64   // global ones of kinds that this package does not read
 
-	anchor     string // as the caller spelled it
-	files      archiveFiles
-	eventChunk uint64
-	skipped    sync.Map // LocationRef to uint64
+	anchor      string // as the caller spelled it
+	files       archiveFiles
+	eventChunk  uint64
+	hasContexts bool     // of calls, as samplers write them
+	skipped     sync.Map // LocationRef to uint64
 }
 
 // Open reads the anchor file at anchor and the archive's global definitions.
@@ -61,8 +62,7 @@ func open(anchor string) (*Reader, error) {
 	if c.err != nil {
 		return nil, c.err
 	}
-	r.SkippedDefinitions, err = s.readDefinitions(&r.Definitions)
-	return r, err
+	return r, s.readDefinitions(r)
 }
 
 // SkippedEvents returns how many of a location's events [Reader.Events] passed

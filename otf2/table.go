@@ -3,6 +3,7 @@ package otf2
 import (
 	"fmt"
 	"iter"
+	"reflect"
 )
 
 // A Table holds the definitions of one kind under their references.
@@ -41,10 +42,20 @@ func (t *Table[R, D]) Intern(def D) R {
 // keyOf returns a comparable stand-in for a definition.
 func keyOf(def any) any {
 	switch def.(type) {
-	case string, Region, Parameter, Attribute, MetricMember, MetricInstance, Comm, RmaWin:
+	case Region, Parameter, Attribute, MetricMember, MetricInstance, Comm, RmaWin:
 		return def
 	}
-	return fmt.Sprintf("%#v", def)
+	v := reflect.ValueOf(def)
+	if v.Kind() != reflect.Struct {
+		return def
+	}
+	key := []byte(v.Type().Name())
+	for _, field := range v.Fields() {
+		if key = append(key, ';'); field.Kind() != reflect.Slice || field.Len() > 0 { // empty and nil are alike
+			key = fmt.Appendf(key, "%#v", field)
+		}
+	}
+	return string(key)
 }
 
 // Get returns the definition under ref.

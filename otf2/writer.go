@@ -29,15 +29,10 @@ var (
 // So a file that may outgrow it needs chunks at least this large.
 const safeChunk = 4 << 20
 
-const (
-	flush         = 1
-	undefinedSize = ^uint64(0)
-)
-
 // flushCallbacks is an OTF2_FlushCallbacks, whose address archives keep. Without
 // the first, events are dropped; with the second, libotf2 adds events of its own.
 var flushCallbacks = sync.OnceValue(func() *[2]uintptr {
-	return &[2]uintptr{purego.NewCallback(func() uintptr { return flush }), 0}
+	return &[2]uintptr{purego.NewCallback(func() uintptr { return capi.Flush }), 0}
 })
 
 var errClosed = errors.New("otf2: the writer is closed")
@@ -111,7 +106,7 @@ func (w *Writer) open(eventChunk uint64) error {
 	}
 	dir, name := filepath.Split(string(w.staged))
 	var c calls
-	archive := c.new(capi.ArchiveOpen, dir, name, capi.FileModeWrite, eventChunk, undefinedSize, capi.SubstratePOSIX, capi.CompressionNone)
+	archive := c.new(capi.ArchiveOpen, dir, name, capi.FileModeWrite, eventChunk, capi.UndefinedSize, capi.SubstratePOSIX, capi.CompressionNone)
 	if c.err != nil {
 		return c.err
 	}
@@ -260,7 +255,7 @@ func (w *Writer) writeDefinitions() error {
 		chunk = max(chunk, state.size().chunk())
 	}
 
-	c := calls{w.Info.write(w.archive)}
+	c := calls{w.writeInfo(w.archive)}
 	c.do(setDefChunkSize, w.archive, chunk)
 	c.do(openDefFiles, w.archive)
 	for ref := range w.Locations.All() {

@@ -119,16 +119,18 @@ func (u *unifier) add(s *source) error {
 
 func (u *unifier) addSystem(s *source) (nodes ids) {
 	t := &s.ids
+	taken := map[otf2.SystemTreeNodeRef]bool{} // nodes that s itself tells apart stay apart
 	unify(&nodes, &s.SystemTree, func(n otf2.SystemTreeNode) otf2.SystemTreeNodeRef {
 		key := nodeKey{n.Name, n.Class, to(nodes, n.Parent)}
 		properties := t.properties(n.Properties)
 		for _, ref := range u.nodes[key] {
-			if agree(u.out.SystemTree.At(ref).Properties, properties) {
+			if !taken[ref] && agree(u.out.SystemTree.At(ref).Properties, properties) {
+				taken[ref] = true
 				return ref
 			}
 		}
 		ref := u.out.SystemTree.Add(otf2.SystemTreeNode{Name: key.name, Class: key.class, Parent: key.parent})
-		u.nodes[key] = append(u.nodes[key], ref)
+		u.nodes[key], taken[ref] = append(u.nodes[key], ref), true
 		return ref
 	})
 	unify(&t[otf2.MappingLocationGroup], &s.LocationGroups, func(g otf2.LocationGroup) otf2.LocationGroupRef {
@@ -192,7 +194,7 @@ func (u *unifier) addParadigms(s *source) {
 // joined returns the one group of the merged archive that g is a part of.
 func (u *unifier) joined(g otf2.Group) *joinedGroup {
 	key := groupKey{g.Name, g.Type, g.Paradigm}
-	if g.Type == otf2.GroupCommLocations {
+	if g.Type == otf2.GroupCommLocations || g.Type == otf2.GroupCommSelf {
 		key.name = "" // a paradigm may have only one
 	}
 	if u.groups[key] == nil {
@@ -204,7 +206,7 @@ func (u *unifier) joined(g otf2.Group) *joinedGroup {
 func (u *unifier) addGroups(s *source) (err error) {
 	firstRank := map[otf2.Paradigm]uint64{}
 	unify(&s.ids[otf2.MappingGroup], &s.Groups, func(g otf2.Group) otf2.GroupRef {
-		if _, listsRefs := g.Type.Mapping(); listsRefs {
+		if _, listsRefs := g.Type.Mapping(); listsRefs || g.Type == otf2.GroupCommSelf {
 			joined := u.joined(g)
 			if g.Type == otf2.GroupCommLocations {
 				firstRank[g.Paradigm] = uint64(len(joined.members))

@@ -117,8 +117,8 @@ var (
 	vsnprintf             = Declare("vsnprintf")
 )
 
-// codeAbort is reported just before libotf2 calls abort. The other negative codes are warnings.
-const codeAbort = -2
+// CodeAbort is reported just before libotf2 calls abort. The other negative codes are warnings.
+const CodeAbort = -2
 
 func takeReport() error {
 	if unreported.Load() == 0 {
@@ -143,7 +143,7 @@ func captureErrors() {
 			format(buf, len(buf), template, vaList)
 		}
 		message := strings.Join(strings.Fields(unix.ByteSliceToString(buf)), " ")
-		if code == codeAbort {
+		if code == CodeAbort {
 			fmt.Fprintln(os.Stderr, "libotf2:", message)
 		}
 		if code > 0 {

@@ -60,7 +60,7 @@ const (
 )
 
 const (
-	// MaxAttributes is the most that libotf2 lets an event carry.
+	// MaxAttributes is the most that an event may carry.
 	// A callback records one more, so that the excess shows.
 	MaxAttributes = 1024
 	// BatchLen is the length of a sink at which event callbacks interrupt the reader.

@@ -20,7 +20,7 @@ var ErrNoLibrary = errors.New("no usable libotf2")
 // names are upstream's name, Debian's two, and the unversioned link, which may lead to OTF2 2.
 var names = []string{"libotf2.so.10", "libopen-trace-format2.so.10", "libopen_trace_format2.so.10", "libotf2.so"}
 
-// Arguments of OTF2_Archive_Open.
+// Constants of libotf2 that the public API hides.
 const (
 	FileModeWrite   = 0
 	SubstratePOSIX  = 1
@@ -28,6 +28,8 @@ const (
 	CompressionNone = 1
 	MinChunk        = 256 << 10
 	MaxChunk        = 16 << 20
+	UndefinedSize   = ^uint64(0)
+	Flush           = 1
 )
 
 // Functions that the version probe shares with the writer. OTF2 2 has them too.
