@@ -176,8 +176,29 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+// loopTrace calls one region again and again, in step on all locations. That suits otf2-print best.
+func loopTrace(t testing.TB, locations, events int) string {
+	w := otf2test.New(t)
+	region := w.Region("step")
+	for range locations {
+		_, out := w.Thread()
+		var err error
+		for i := range uint64(events / locations / 2) {
+			err = cmp.Or(err, out.Enter(20*i, region), out.Leave(20*i+10, region))
+		}
+		otf2test.Must(t, err, out.Close())
+	}
+	otf2test.Must(t, w.Close())
+	return w.Anchor
+}
+
 func BenchmarkAgainstOtf2Print(b *testing.B) {
-	anchor := randomTrace(b, 16, 20_000_000)
+	b.Run("random", func(b *testing.B) { sideBySide(b, randomTrace(b, 16, 20_000_000)) })
+	b.Run("loop", func(b *testing.B) { sideBySide(b, loopTrace(b, 16, 20_000_000)) })
+	b.Run("two-long-locations", func(b *testing.B) { sideBySide(b, loopTrace(b, 2, 60_000_000)) }) // for its memory
+}
+
+func sideBySide(b *testing.B, anchor string) {
 	otf2test.Print(b, anchor, "--silent")
 	var wall, cpu [2]time.Duration
 	var peakKiB float64
