@@ -76,14 +76,10 @@ func (p *powerTable) scanFloat(text []byte, at int) (value uint64, end int, ok b
 	if digits == 0 {
 		return 0, end, false
 	}
-	for ; digits > maxDigits; start++ {
-		switch text[start] {
-		case '0':
-			digits--
-		case '.':
-		default:
-			return 0, end, false
-		}
+	dropped := 0
+	if digits > maxDigits {
+		mantissa, dropped = leadingDigits(text[start:end])
+		exponent += dropped
 	}
 	if letter := text[end] | 0x20; letter == 'e' || letter == 'd' {
 		minus, first := scanMinus(text, end+1)
@@ -97,7 +93,26 @@ func (p *powerTable) scanFloat(text []byte, at int) (value uint64, end int, ok b
 		exponent += int(written ^ -minus + minus)
 	}
 	value, ok = p.round(mantissa, exponent)
+	if dropped > 0 { // the number lies between two mantissas, which must agree
+		above, certain := p.round(mantissa+1, exponent)
+		ok = ok && certain && above == value
+	}
 	return value | negative<<63, end, ok
+}
+
+// leadingDigits returns the first maxDigits significant digits of a decimal
+// fraction, and how many follow them.
+func leadingDigits(decimal []byte) (mantissa uint64, dropped int) {
+	for _, c := range decimal {
+		switch {
+		case c == '.':
+		case mantissa < 1e18:
+			mantissa = mantissa*10 + uint64(c-'0')
+		default:
+			dropped++
+		}
+	}
+	return mantissa, dropped
 }
 
 // Between these powers of ten, every mantissa gives a normal float64.
