@@ -22,7 +22,6 @@ var (
 	idMapGlobal      = capi.Declare("OTF2_IdMap_GetGlobalId")
 	idMapLookup      = capi.Declare("OTF2_IdMap_GetGlobalIdSave")
 	idMapTraverse    = capi.Declare("OTF2_IdMap_Traverse")
-	emptyFunc        = capi.Declare("labs")
 )
 
 // An IDMap is libotf2's map from local to global ids. A Dense one is an array
@@ -176,11 +175,11 @@ func (m *IDMap) find(f *capi.Func, local uint64) (uint64, bool) {
 	return m.result, true
 }
 
-// EmptyCall calls a C function that does nothing, in the way that Add, Global
-// and Lookup call libotf2. Its time is the part of theirs that is not the map's.
+// EmptyCall crosses into libotf2 as Add, Global and Lookup do, only to read one
+// byte. Its time is the part of theirs that is not the map's.
 func (m *IDMap) EmptyCall() {
 	if !m.absent() {
-		_, _ = m.call(emptyFunc, 0, 0, 0)
+		_, _ = m.call(idMapMode, m.shared.handle, uintptr(unsafe.Pointer(&m.result)), 0)
 	}
 }
 
