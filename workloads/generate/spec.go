@@ -71,9 +71,9 @@ func (s Spec) check() error {
 	case kinds[s.Kind] == nil:
 		return fmt.Errorf("unknown kind; choose from %s", strings.Join(Kinds(), ", "))
 	case s.Scale < 1 || s.Scale > MaxScale:
-		return fmt.Errorf("S must be from 1 to %d, since the matrix has 2^S rows", MaxScale)
+		return fmt.Errorf("the scale S must be from 1 to %d, since the matrix has 2^S rows", MaxScale)
 	case s.Degree < 1 || s.Degree > maxDegree:
-		return fmt.Errorf("K must be from 1 to %d", maxDegree)
+		return fmt.Errorf("the degree K must be from 1 to %d", maxDegree)
 	case s.Shape()[1] > math.MaxInt32:
 		return errors.New("its K*2^S columns must be fewer than 2^31")
 	}

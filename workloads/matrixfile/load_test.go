@@ -137,6 +137,7 @@ var faultySamples = []sample{
 	{"a.smtx", "2, 3, 2\n0 1 2\n0 3\n", "load a.smtx:3: column 3 is outside 0..2"},
 	{"a.smtx", "2, 3, 2\n0 1 2\n0", "load a.smtx:3: the file ends after 3 of 3 row offsets and 1 of 2 columns"},
 	{"a.smtx", "2, 3, 2\n0 1 2\n0 1 2\n", "load a.smtx:3: there are more entries than the 2"},
+	{"a.smtx", "1, 1, 0\r0 0\r", "load a.smtx:1: a carriage return is inside the line"},
 	{"a.smtx", "2000, 3, 2\n", "load a.smtx:1: the header promises 2000 rows"},
 	{"a.npy", npyFile("<f8", []int{2}, "12345678"), "load a.npy: the file is cut short"},
 	{"a.npy", npyFile("<f8", []int{1 << 40}, ""), "load a.npy: the header promises shape [1099511627776]"},

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/sparsetrace/sparsetrace/kernels/hostmem"
 	"github.com/sparsetrace/sparsetrace/kernels/parallel"
@@ -48,7 +47,11 @@ func readDLMC(in input) (tensor.Sparse, error) {
 
 // newDLMC allocates the matrix that a line of sizes describes.
 func newDLMC(line []byte, in input) (tensor.Sparse, error) {
-	sizes, err := parseCounts(strings.Fields(strings.ReplaceAll(string(line), ",", " ")), "rows", "columns", "entries")
+	words, err := splitLine(bytes.ReplaceAll(line, []byte(","), []byte(" ")))
+	if err != nil {
+		return tensor.Sparse{}, err
+	}
+	sizes, err := parseCounts(words, "rows", "columns", "entries")
 	if err != nil {
 		return tensor.Sparse{}, err
 	}
