@@ -76,10 +76,10 @@ func (t typed[I, V]) take(src, at backend.Array) backend.Array {
 // compiler runs out of registers and keeps the loop's variables on the stack.
 //
 //go:noinline
-func gather[T any, P index | uint16](dst, src []T, at []P) {
+func gather[T any, I index](dst, src []T, at []I) {
 	dst = dst[:len(at)]
 	for k, position := range at {
-		dst[k] = src[position]
+		dst[k] = src[widen(position)]
 	}
 }
 
@@ -92,6 +92,9 @@ func fill[T any](dst []T, value T) {
 func add[I index](dst []I, amount I) {
 	if amount == 0 {
 		return
+	}
+	for ; len(dst) >= 4; dst = dst[4:] {
+		dst[0], dst[1], dst[2], dst[3] = dst[0]+amount, dst[1]+amount, dst[2]+amount, dst[3]+amount
 	}
 	for k := range dst {
 		dst[k] += amount

@@ -1,7 +1,9 @@
 package cpu
 
 import (
+	"slices"
 	"sort"
+	"sync/atomic"
 
 	"github.com/sparsetrace/sparsetrace/kernels/internal/backend"
 )
@@ -9,29 +11,28 @@ import (
 func (t typed[I, V]) assign(a backend.Compressed, rowIDs, colIDs backend.IDs, values backend.Array) backend.Compressed {
 	rows, cols := resolve[I](t.host, rowIDs), resolve[I](t.host, colIDs)
 	n, src := values.Len, t.open(a)
-	slots, _ := scratch[I](t.host, n)
-	parts := t.parts(n * searchCost)
-	missing := t.tally(n, parts, func(_, from, to int) (count int) {
-		src.locate(slots[from:to], view[I](rows)[from:], view[I](cols)[from:])
-		for _, slot := range slots[from:to] {
-			count += one(slot < 0)
+	slots, block := scratch[I](t.host, n)
+	var missing atomic.Bool
+	t.eachCosting(n, searchCost, func(from, to int) {
+		for ; from < to && !missing.Load(); from += batch {
+			some := slots[from:min(from+batch, to)]
+			if src.locate(some, view[I](rows)[from:], view[I](cols)[from:]); slices.Min(some) < 0 {
+				missing.Store(true)
+			}
 		}
-		return count
 	})
-	if missing[parts] == 0 {
-		// Each thread owns some of the slots, so that the last write wins.
-		t.split(len(src.values), t.lanes(8*n), func(_, from, to int) {
-			store(src.values[from:to], from, slots, view[V](values))
-		})
-		return a
+	if missing.Load() {
+		block.Free()
+		writes := backend.Entries{Shape: []int{a.Rows, a.Cols}, Coords: []backend.Array{rows, cols}, Values: values}
+		writes = t.sort(writes, backend.KeepLast)
+		backend.Free(rows, cols)
+		return t.insert(a, writes)
 	}
-	checkFits[I](n)
-	writes := backend.Entries{
-		Shape:  []int{a.Rows, a.Cols},
-		Coords: []backend.Array{rows, cols},
-		Values: resolve[I](t.host, backend.Whole(n)),
-	}
-	return t.insert(a, t.Sort(writes, backend.KeepLast), slots, view[V](values))
+	// Each thread owns some of the slots, so that the last write wins.
+	t.split(len(src.values), t.lanes(8*n), func(_, from, to int) {
+		store(src.values[from:to], from, slots, view[V](values))
+	})
+	return a
 }
 
 // store writes, in order, the values whose slots lie in dst, which starts at base.
@@ -52,18 +53,17 @@ func store[I index, V word](dst []V, base int, slots []I, values []V) {
 	}
 }
 
-// insert returns a copy of a with some cells written. The writes are canonical,
-// and their values are positions in slots, from [csr.locate], and in values.
-func (t typed[I, V]) insert(a backend.Compressed, writes backend.Entries, slots []I, values []V) backend.Compressed {
+// insert returns a copy of a with the canonical writes merged in.
+func (t typed[I, V]) insert(a backend.Compressed, writes backend.Entries) backend.Compressed {
 	src := t.open(a)
-	rows, cols, order := view[I](writes.Coords[0]), view[I](writes.Coords[1]), view[I](writes.Values)
-	// A write goes before the old entry at places[k], or replaces it; added[k]
+	rows, cols, values := view[I](writes.Coords[0]), view[I](writes.Coords[1]), view[V](writes.Values)
+	// Write k goes before the old entry at places[k], or replaces it; added[k]
 	// of the earlier writes do the former.
-	layout, _, total := measure(t.host, len(order), 4, func(places, added []I, from int) (count int) {
-		gather(places, slots, order[from:][:len(places)])
+	layout, _, total := measure(t.host, len(rows), searchCost, func(places, added []I, from int) (count int) {
+		src.locate(places, rows[from:], cols[from:])
 		for k, slot := range places {
 			count += one(slot < 0)
-			places[k], added[k] = slot^(slot>>(8*sizeOf[I]()-1)), I(count)
+			places[k], added[k] = slot^sign(slot), I(count)
 		}
 		return count
 	})
@@ -88,7 +88,7 @@ func (t typed[I, V]) insert(a backend.Compressed, writes backend.Entries, slots 
 			copy(dst.indices[at:end], src.indices[from:])
 			copy(dst.values[at:end], src.values[from:])
 			if end < to {
-				dst.indices[end], dst.values[end] = cols[k], values[order[k]]
+				dst.indices[end], dst.values[end] = cols[k], values[k]
 			}
 			at = end + 1
 		}

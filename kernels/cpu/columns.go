@@ -1,48 +1,61 @@
 package cpu
 
-import "github.com/sparsetrace/sparsetrace/kernels/internal/backend"
+import (
+	"math/bits"
+	"unsafe"
+
+	"github.com/sparsetrace/sparsetrace/kernels/internal/backend"
+)
 
 // A columnMap takes old column ids to new ones, a block at a time. Most entries
 // are usually dropped, so that is decided first, and as cheaply as possible.
 type columnMap[I index] interface {
-	// sieve finds the ids that may be selected, and returns their number.
-	sieve(s *sieved, ids []I) int
-	// rename sets dst[k] to the first new id of ids[at[k]]. If the sieve was
-	// wrong about some, it gives them -1 and returns false.
-	rename(dst, ids []I, at []uint16) bool
+	// sieve sets bit j of masks[k] to whether ids[k][j] may be selected.
+	sieve(masks []uint8, ids [][8]I)
+	// rename replaces sieved ids by their first new ones. It reports whether the
+	// sieve is exact; if not, the ids that it was wrong about become -1.
+	rename(ids []I) bool
 }
 
-// sieved is what a sieve leaves of a block.
-type sieved struct {
-	kept   [blockSize]uint16     // positions
-	before [blockSize + 1]uint16 // by position, how many earlier ones are kept
-}
-
-// note keeps position k if hit is 1, given that n are kept so far.
-func (s *sieved) note(n, k, hit int) int {
-	s.kept[uint(n)%blockSize], s.before[k] = uint16(k), uint16(n)
-	return n + hit
+// octet packs eight flags into a byte.
+func octet(a, b, c, d, e, f, g, h uint8) uint8 {
+	return uint8(uint(a) + 2*uint(b) + 4*(uint(c)+2*uint(d)) + 16*(uint(e)+2*uint(f)+4*(uint(g)+2*uint(h))))
 }
 
 // A rangeMap selects a range, by arithmetic alone.
 type rangeMap[I index] struct{ stride }
 
-func (m rangeMap[I]) sieve(s *sieved, ids []I) (n int) {
-	_ = s.before[len(ids)]
-	if m.inverse == 1 && m.twos == 0 {
-		for k, id := range ids {
-			n = s.note(n, k, one(uint64(id)-m.start < m.count))
+func (m rangeMap[I]) sieve(masks []uint8, ids [][8]I) {
+	masks, s := masks[:len(ids)], m.stride
+	// The comparison's borrow is shifted straight into the mask.
+	push := func(mask, place uint64) uint64 {
+		_, inside := bits.Sub64(place, s.count, 0)
+		mask, _ = bits.Add64(mask, mask, inside)
+		return mask
+	}
+	if s.consecutive() {
+		for k := range ids {
+			id, start := &ids[k], s.start
+			mask := push(push(push(push(0, uint64(widen(id[7]))-start), uint64(widen(id[6]))-start), uint64(widen(id[5]))-start), uint64(widen(id[4]))-start)
+			masks[k] = uint8(push(push(push(push(mask, uint64(widen(id[3]))-start), uint64(widen(id[2]))-start), uint64(widen(id[1]))-start), uint64(widen(id[0]))-start))
 		}
-		return n
+		return
 	}
-	for k, id := range ids {
-		n = s.note(n, k, one(m.has(int(id))))
+	for k := range ids {
+		id := &ids[k]
+		mask := push(push(push(push(0, s.place(widen(id[7]))), s.place(widen(id[6]))), s.place(widen(id[5]))), s.place(widen(id[4])))
+		masks[k] = uint8(push(push(push(push(mask, s.place(widen(id[3]))), s.place(widen(id[2]))), s.place(widen(id[1]))), s.place(widen(id[0]))))
 	}
-	return n
 }
 
-func (m rangeMap[I]) rename(dst, ids []I, at []uint16) bool {
-	gatherPlaces(dst, ids, at, m.stride)
+func (m rangeMap[I]) rename(ids []I) bool {
+	if m.consecutive() {
+		add(ids, -I(m.start))
+		return true
+	}
+	for k, id := range ids {
+		ids[k] = I(m.place(widen(id)))
+	}
 	return true
 }
 
@@ -61,7 +74,7 @@ func (t typed[I, V]) pickColumns(result *backend.Compressed, a backend.Compresse
 	kept, before := make([]int, parts), make([]int, parts+1)
 	t.run(parts, func(part int) {
 		whole := cut(picked.offsets, parts, part)
-		p := t.newPicker(m, repeats, indices[whole.from-base:whole.to-base], values[whole.from-base:whole.to-base])
+		p := picker[I, V]{m: m, repeats: repeats, indices: indices[whole.from-base:], values: values[whole.from-base:]}
 		for c := range blocks(picked.offsets, whole, blockSize) {
 			if picked.adjoin() {
 				p.pick(src.indices[c.from:c.to], src.values[c.from:c.to], offsets, picked.offsets, c)
@@ -97,43 +110,110 @@ type picker[I index, V word] struct {
 	values  []V
 	kept    int
 	entries int // what the kept ones come to, with their repeats
-	block   *sieved
-	through []I // by sieved entry, the entries that those before it come to
-}
 
-func (t typed[I, V]) newPicker(m columnMap[I], repeats []repeat[I], indices []I, values []V) *picker[I, V] {
-	return &picker[I, V]{m: m, repeats: repeats, indices: indices, values: values, block: new(sieved)}
+	masks   [blockSize/64 + 1]uint64 // a bit for each entry of the block
+	list    [blockSize]uint16
+	tail    [1][8]I
+	through []I // by sieved entry, the entries that those before it come to
 }
 
 // pick adds the block c, and writes the ends of its rows to offsets.
 func (p *picker[I, V]) pick(ids []I, values []V, offsets, oldOffsets []I, c stretch) {
-	n := p.m.sieve(p.block, ids)
-	p.block.before[len(ids)] = uint16(n)
-	at, dst := p.block.kept[:n], p.indices[p.kept:][:n]
+	masks := p.sieve(ids)
+	at := listBits(p.list[:], cast[uint8](masks)[:(len(ids)+7)/8])
+	n := len(at)
+	compact(p.indices[p.kept:], p.values[p.kept:], ids, values, at)
+	ids, values = p.indices[p.kept:][:n], p.values[p.kept:][:n]
 	ends, oldEnds := offsets[c.row+1:c.endRow+1], oldOffsets[c.row+1:c.endRow+1]
-	if exact := p.m.rename(dst, ids, at); exact && p.repeats == nil {
-		moveEnds(ends, oldEnds, p.block, c.from, I(p.entries))
-		p.entries += n
-	} else {
-		if p.through == nil {
-			p.through = make([]I, blockSize+1)
-		}
-		p.entries = weigh(p.through[:n+1], dst, p.repeats, p.entries)
-		moveEnds(ends, oldEnds, p.block, c.from, 0)
-		gather(ends, p.through, ends)
-		if !exact {
-			at = dropMisses(dst, at)
-		}
+	exact := p.m.rename(ids)
+	if exact && p.repeats == nil {
+		rankEnds(ends, oldEnds, masks, c.from, p.entries)
+		p.kept, p.entries = p.kept+n, p.entries+n
+		return
 	}
-	gather(p.values[p.kept:], values, at)
-	p.kept += len(at)
+	if len(p.through) <= n {
+		p.through = make([]I, min(2*n, blockSize)+1)
+	}
+	p.entries = weigh(p.through, ids, p.repeats, p.entries)
+	rankEnds(ends, oldEnds, masks, c.from, 0)
+	gather(ends, p.through, ends)
+	if !exact {
+		n = dropMisses(ids, values)
+	}
+	p.kept += n
 }
 
+// sieve returns a bit for each id, and at least one clear bit after those.
+func (p *picker[I, V]) sieve(ids []I) []uint64 {
+	masks, whole := p.masks[:len(ids)/64+1], len(ids)/8
+	masks[len(masks)-1] = 0
+	octets := cast[uint8](masks) // both supported architectures are little-endian
+	p.m.sieve(octets, cast[[8]I](ids))
+	if rest := copy(p.tail[0][:], ids[8*whole:]); rest > 0 {
+		p.m.sieve(octets[whole:], p.tail[:])
+		octets[whole] &= 1<<rest - 1
+	}
+	return masks
+}
+
+// setBits has, for each byte, the positions of its set bits in 16 bits each, and their number.
+var setBits = func() (table [256]struct {
+	positions [2]uint64
+	count     int
+}) {
+	for mask := range table {
+		entry := &table[mask]
+		for bit := range 8 {
+			if mask>>bit&1 != 0 {
+				cast[uint16](entry.positions[:])[entry.count] = uint16(bit)
+				entry.count++
+			}
+		}
+	}
+	return table
+}()
+
+// listBits lists the positions of the set bits, a byte at a time and without a
+// branch. The list has room for all bits.
+//
 //go:noinline
-func moveEnds[I index](ends, oldEnds []I, s *sieved, from int, base I) {
+func listBits(list []uint16, masks []uint8) []uint16 {
+	const eachOfFour = 0x0001_0001_0001_0001
+	_ = list[:8*len(masks)]
+	n, base := 0, uint64(0)
+	for _, mask := range masks {
+		entry, dst := &setBits[mask], (*[2]uint64)(unsafe.Pointer(unchecked(list, n)))
+		dst[0], dst[1] = entry.positions[0]+base, entry.positions[1]+base
+		n += entry.count
+		base += 8 * eachOfFour
+	}
+	return list[:n]
+}
+
+// compact copies the entries at some valid, ascending positions. The
+// destination may start where the entries do.
+//
+//go:noinline
+func compact[I index, V word](dstIDs []I, dstValues []V, ids []I, values []V, at []uint16) {
+	dstIDs, dstValues = dstIDs[:len(at)], dstValues[:len(at)]
+	for n, k := range at {
+		dstIDs[n], dstValues[n] = *unchecked(ids, int(k)), *unchecked(values, int(k))
+	}
+}
+
+// rankEnds sets each end to base plus the bits that are set before the old end.
+//
+//go:noinline
+func rankEnds[I index](ends, oldEnds []I, masks []uint64, from, base int) {
+	var before [blockSize/64 + 1]int
+	for word, mask := range masks {
+		before[word] = base
+		base += bits.OnesCount64(mask)
+	}
 	ends = ends[:len(oldEnds)]
 	for row, end := range oldEnds {
-		ends[row] = base + I(s.before[int(end)-from])
+		k := uint(int(end) - from)
+		ends[row] = I(before[k/64] + bits.OnesCount64(masks[k/64]&(1<<(k%64)-1)))
 	}
 }
 
@@ -141,28 +221,29 @@ func moveEnds[I index](ends, oldEnds []I, s *sieved, from int, base I) {
 //
 //go:noinline
 func weigh[I index](through, ids []I, repeats []repeat[I], total int) int {
+	through = through[:len(ids)+1]
 	for k, id := range ids {
 		through[k] = I(total)
 		if repeats == nil {
 			total += one(id >= 0)
 		} else {
-			total += int(repeats[id&^(id>>(8*sizeOf[I]()-1))].copies &^ (id >> (8*sizeOf[I]() - 1)))
+			total += int(repeats[id&^sign(id)].copies &^ sign(id))
 		}
 	}
 	through[len(ids)] = I(total)
 	return min(total, tooMany)
 }
 
-// dropMisses removes the negative ids and their positions.
+// dropMisses removes the entries with negative ids, and returns how many are left.
 //
 //go:noinline
-func dropMisses[I index](ids []I, at []uint16) []uint16 {
-	n, at := 0, at[:len(ids)]
+func dropMisses[I index, V word](ids []I, values []V) (n int) {
+	values = values[:len(ids)]
 	for k, id := range ids {
-		ids[n], at[n] = id, at[k]
+		ids[n], values[n] = id, values[k]
 		n += one(id >= 0)
 	}
-	return at[:n]
+	return n
 }
 
 // multiply writes each entry once for each of its new ids.

@@ -194,7 +194,7 @@ func sieveRange[I index](kept, ids []I, from, to int, s stride) (n int) {
 // gatherPlaces sets dst[k] to the place in s of ids[at[k]].
 //
 //go:noinline
-func gatherPlaces[I index, P index | uint16](dst, ids []I, at []P, s stride) {
+func gatherPlaces[I index](dst, ids, at []I, s stride) {
 	dst = dst[:len(at)]
 	for k, position := range at {
 		dst[k] = I(s.place(int(ids[position])))

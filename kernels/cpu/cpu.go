@@ -31,7 +31,7 @@ type tuning struct {
 	bucket int // as many as one core sorts within its own cache
 }
 
-var defaultTuning = tuning{grain: 16 << 10, bucket: 16 << 10}
+var defaultTuning = tuning{grain: 16 << 10, bucket: 8 << 10}
 
 // A host implements [backend.Backend].
 type host struct {
@@ -178,4 +178,15 @@ func one(condition bool) int {
 		return 1
 	}
 	return 0
+}
+
+// sign returns -1, which has all bits set, if x is negative, and otherwise 0.
+func sign[I index](x I) I { return I(int64(x) >> 63) }
+
+// widen converts an x that is not negative. Unlike int(x), it compiles to a single load.
+func widen[I index](x I) int {
+	if unsafe.Sizeof(x) == 4 {
+		return int(uint32(x))
+	}
+	return int(x)
 }

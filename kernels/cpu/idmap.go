@@ -80,19 +80,17 @@ func (m *denseMap[I]) insertDistinct(ids []I, base int) {
 	}
 }
 
-func (m *denseMap[I]) sieve(s *sieved, ids []I) (n int) {
-	flags, _ := m.flags, s.before[len(ids)]
-	for k, id := range ids {
-		n = s.note(n, k, int(flags[id]))
+func (m *denseMap[I]) sieve(masks []uint8, ids [][8]I) {
+	flags, masks := m.flags, masks[:len(ids)]
+	flag := func(id I) uint8 { return *unchecked(flags, widen(id)) } // a matrix's indices are valid
+	for k := range ids {
+		id := &ids[k]
+		masks[k] = octet(flag(id[0]), flag(id[1]), flag(id[2]), flag(id[3]), flag(id[4]), flag(id[5]), flag(id[6]), flag(id[7]))
 	}
-	return n
 }
 
-func (m *denseMap[I]) rename(dst, ids []I, at []uint16) bool {
-	first, dst := m.first, dst[:len(at)]
-	for k, position := range at {
-		dst[k] = first[ids[position]]
-	}
+func (m *denseMap[I]) rename(ids []I) bool {
+	gather(ids, m.first, ids)
 	return true
 }
 
@@ -117,7 +115,7 @@ func newSparseMap[I index](h *host, n int) *sparseMap[I] {
 }
 
 // hash spreads ids over its high bits, by the golden ratio.
-func hash[I index](id I) uint64 { return uint64(id) * 0x9e3779b97f4a7c15 }
+func hash[I index](id I) uint64 { return uint64(widen(id)) * 0x9e3779b97f4a7c15 }
 
 func (m *sparseMap[I]) insert(old, id I) I {
 	m.flags[hash(old)>>(m.flagShift&63)] = 1
@@ -129,24 +127,25 @@ func (m *sparseMap[I]) insert(old, id I) I {
 	}
 }
 
-func (m *sparseMap[I]) sieve(s *sieved, ids []I) (n int) {
-	flags, shift, _ := m.flags, m.flagShift&63, s.before[len(ids)]
-	for k, id := range ids {
-		n = s.note(n, k, int(flags[hash(id)>>shift]))
+func (m *sparseMap[I]) sieve(masks []uint8, ids [][8]I) {
+	flags, shift, masks := m.flags, m.flagShift&63, masks[:len(ids)]
+	flag := func(id I) uint8 { return *unchecked(flags, int(hash(id)>>shift)) }
+	for k := range ids {
+		id := &ids[k]
+		masks[k] = octet(flag(id[0]), flag(id[1]), flag(id[2]), flag(id[3]), flag(id[4]), flag(id[5]), flag(id[6]), flag(id[7]))
 	}
-	return n
 }
 
 // rename probes for all ids in rounds, which has no branch to mispredict. An
-// id stays in dst until its probe ends.
-func (m *sparseMap[I]) rename(dst, ids []I, at []uint16) bool {
+// id stays as it is until its probe ends.
+func (m *sparseMap[I]) rename(ids []I) bool {
 	var buffer [blockSize]uint16
-	active := buffer[:len(at)]
-	for k, position := range at {
-		dst[k], active[k] = ids[position], uint16(k)
+	active := buffer[:len(ids)]
+	for k := range active {
+		active[k] = uint16(k)
 	}
 	for distance := 0; len(active) > 0; distance++ {
-		active = m.probe(dst, active, distance)
+		active = m.probe(ids, active, distance)
 	}
 	return false
 }

@@ -92,4 +92,6 @@ func (s stride) place(id int) uint64 {
 	return bits.RotateLeft64((uint64(id)-s.start)*s.inverse, -s.twos)
 }
 
+func (s stride) consecutive() bool { return s.inverse == 1 && s.twos == 0 }
+
 func (s stride) has(id int) bool { return s.place(id) < s.count }

@@ -77,6 +77,12 @@ func cast[T, S any](s []S) []T {
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*sizeOf[S]()/sizeOf[T]())
 }
 
+// unchecked returns &s[k] for a k that is known to be valid. It serves the few
+// loops in which checking would be much of the work.
+func unchecked[T any](s []T, k int) *T {
+	return (*T)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(s)), uintptr(k)*unsafe.Sizeof(s[0])))
+}
+
 // view returns a's elements.
 func view[T any](a backend.Array) []T {
 	if a.Len == 0 {

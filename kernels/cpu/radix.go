@@ -92,7 +92,7 @@ func sortByKey[V word](h *host, values []V, keys keySource, width int, finish fu
 			body(some, from)
 		}
 	}
-	if n <= h.bucket/4 {
+	if n <= h.bucket/2 {
 		eachBlock(0, n, 0, func(keys []uint64, from int) {
 			for k, key := range keys {
 				records[from+k].setKey(key)
@@ -124,7 +124,7 @@ func sortByKey[V word](h *host, values []V, keys keySource, width int, finish fu
 	return s.runs, block.Free
 }
 
-func (s *sorter[V]) longestRun() int { return 4 * s.bucket }
+func (s *sorter[V]) longestRun() int { return 8 * s.bucket }
 
 // A digit is some adjacent bits of a key.
 type digit struct {

@@ -76,7 +76,9 @@ type segments[I index] struct {
 }
 
 // adjoining returns the segments of consecutive rows.
-func adjoining[I index](offsets []I) segments[I] { return segments[I]{offsets, offsets} }
+func adjoining[I index](offsets []I) segments[I] {
+	return segments[I]{starts: offsets, offsets: offsets}
+}
 
 // adjoin reports whether s came from [adjoining].
 func (s segments[I]) adjoin() bool { return len(s.starts) == len(s.offsets) }
@@ -98,13 +100,13 @@ func measure[I index](h *host, n, cost int, body func(starts, ends []I, from int
 // pickRows returns the segments of some rows, as [measure] does.
 func pickRows[I index](h *host, offsets []I, rows backend.IDs) (segments[I], backend.Array, int) {
 	if rows.IsRange() {
-		return measure(h, rows.Count, 2, func(starts, ends []I, from int) int {
+		return measure(h, rows.Count, 4, func(starts, ends []I, from int) int {
 			sequence(starts, rows.Start+from*rows.Step, rows.Step)
 			return measureRows(starts, ends, starts, offsets)
 		})
 	}
 	ids := positions[I](h, rows)
-	return measure(h, rows.Count, 3, func(starts, ends []I, from int) int {
+	return measure(h, rows.Count, 4, func(starts, ends []I, from int) int {
 		return measureRows(starts, ends, ids[from:], offsets)
 	})
 }
@@ -113,8 +115,10 @@ func pickRows[I index](h *host, offsets []I, rows backend.IDs) (segments[I], bac
 func measureRows[I index](starts, ends, rows, offsets []I) (total int) {
 	ends, rows = ends[:len(starts)], rows[:len(starts)]
 	for k, row := range rows {
-		start := offsets[row]
-		total = min(total+int(offsets[int(row)+1]-start), tooMany)
+		start := offsets[widen(row)]
+		if total += widen(offsets[widen(row)+1] - start); total > tooMany {
+			break
+		}
 		starts[k], ends[k] = start, I(total)
 	}
 	return total
@@ -142,35 +146,44 @@ type (
 
 const chunkSize = 16
 
-func chunkAt[T any](s []T, k int) *chunk[T] {
-	return (*chunk[T])(unsafe.Add(unsafe.Pointer(unsafe.SliceData(s)), uintptr(k)*unsafe.Sizeof(s[0])))
-}
+func chunkAt[T any](s []T, k int) *chunk[T] { return (*chunk[T])(unsafe.Pointer(unchecked(s, k))) }
 
 // copyStretch copies the entries in a stretch of a's segments.
+func (a *csr[I, V]) copyStretch(indices []I, values []V, s *segments[I], c stretch) {
+	indices, values = indices[:c.to-c.from], values[:c.to-c.from]
+	for row, at := c.row, c.from; at < c.to; at = int(s.offsets[row]) {
+		end, from := min(int(s.offsets[row+1]), c.to), int(s.starts[row]-s.offsets[row])+at
+		copy(indices[at-c.from:end-c.from], a.indices[from:])
+		copy(values[at-c.from:end-c.from], a.values[from:])
+		if row++; row < c.endRow {
+			row += copyShort(indices[end-c.from:], values[end-c.from:], a.indices, a.values, s.starts[row:c.endRow], s.offsets[row:])
+		}
+	}
+}
+
+// copyShort copies segments by chunks, and returns how many. It stops at one
+// that is long, or so near an end that its last chunk might not fit.
 //
 //go:noinline
-func (a *csr[I, V]) copyStretch(indices []I, values []V, s *segments[I], c stretch) {
-	size := c.to - c.from
-	indices, values = indices[:size], values[:size]
-	srcIndices, srcValues := a.indices, a.values[:len(a.indices)]
-	for row, at := c.row, 0; at < size; row++ {
-		end := min(int(s.offsets[row+1])-c.from, size)
-		shift := int(s.starts[row]-s.offsets[row]) + c.from
-		if end-at > 8*chunkSize || end+chunkSize > size || end+shift+chunkSize > len(srcIndices) {
-			copy(indices[at:end], srcIndices[at+shift:])
-			copy(values[at:end], srcValues[at+shift:])
-			at = end
-			continue
+func copyShort[I index, V word](indices []I, values []V, srcIndices []I, srcValues []V, starts, offsets []I) int {
+	const longest = 8 * chunkSize
+	lastAt, lastFrom, at := len(indices)-longest, len(srcIndices)-longest, 0
+	offsets = offsets[:len(starts)+1]
+	for row := range starts {
+		from, n := widen(starts[row]), widen(*unchecked(offsets, row+1)-*unchecked(offsets, row))
+		if n > longest || at > lastAt || from > lastFrom {
+			return row
 		}
-		for {
-			*chunkAt(indices, at) = *chunkAt(srcIndices, at+shift)
-			*chunkAt(values, at) = *chunkAt(srcValues, at+shift)
-			if at += chunkSize; at >= end {
+		for k := 0; ; {
+			*chunkAt(indices, at+k) = *chunkAt(srcIndices, from+k)
+			*chunkAt(values, at+k) = *chunkAt(srcValues, from+k)
+			if k += chunkSize; k >= n {
 				break
 			}
 		}
-		at = end
+		at += n
 	}
+	return len(starts)
 }
 
 // numberRows writes the row of each entry of the stretch c to dst.

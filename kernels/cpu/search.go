@@ -37,7 +37,7 @@ func (s *searches[I]) run(ids []I, n int) {
 		round := active[:live]
 		live = 0
 		for _, k := range round { // the shorter the loop, the more misses are in flight
-			middle[k] = ids[s.from[k]+left[k]>>1]
+			middle[k] = ids[widen(s.from[k]+left[k]>>1)]
 		}
 		for _, k := range round {
 			from, count := s.from[k], left[k]

@@ -28,7 +28,7 @@ func (t typed[I, V]) selectFrom(a backend.Compressed, rows, cols backend.IDs, mo
 		result.Canonical = a.Canonical && ascending
 		m, repeats := newIDMap(t.host, ids, ascending, a.Cols, total, mode)
 		t.pickColumns(&result, a, picked, m, repeats)
-	case a.Canonical && cols.Step == 1 && total >= searchCost*rows.Count:
+	case a.Canonical && cols.Step == 1 && total >= 2*searchCost*rows.Count:
 		t.sliceColumns(&result, a, picked, cols)
 	default:
 		result.Canonical = a.Canonical && (cols.Step > 0 || cols.Count <= 1)

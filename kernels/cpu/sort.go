@@ -138,7 +138,7 @@ func eachRecord[V word](h *host, runs [][]record[V], before []int, body func(rec
 func pack[I index](keys []uint64, coords []I, shift int) {
 	coords = coords[:len(keys)]
 	for k, coord := range coords {
-		keys[k] |= uint64(coord) << (shift & 63)
+		keys[k] |= uint64(widen(coord)) << (shift & 63)
 	}
 }
 

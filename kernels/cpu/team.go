@@ -4,6 +4,8 @@ import (
 	"runtime"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // A team runs the parts of one loop at a time on several threads.
@@ -20,7 +22,7 @@ type team struct {
 
 const (
 	linger         = 200 * time.Microsecond
-	spins          = 2000 // polls of memory between two looks at the clock
+	spins          = 8000 // polls of memory between two looks at the clock
 	partsPerThread = 4    // evens out late helpers and uneven parts
 )
 
@@ -99,7 +101,9 @@ func poll(ready func() bool) bool {
 		} else if time.Since(start) > linger {
 			return false
 		}
+		// What is waited for may need this very core.
 		runtime.Gosched()
+		_, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0) // cannot fail
 	}
 }
 

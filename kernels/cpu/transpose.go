@@ -14,7 +14,7 @@ func (t typed[I, V]) transpose(a backend.Compressed) backend.Compressed {
 	src := t.open(a)
 	n := len(src.indices)
 	dst := t.reserve(&result, a.Values.DType, n)
-	if min(n, a.Cols) > 4*t.bucket && scattered(src.indices) {
+	if min(n, a.Cols) > 8*t.bucket && scattered(src.indices) {
 		t.transposeInBands(dst, src)
 		return result
 	}
@@ -109,7 +109,7 @@ func (t typed[I, V]) transposeInBands(dst, src csr[I, V]) {
 //go:noinline
 func countColumns[I index](counts, cols []I, shift uint) {
 	for _, col := range cols {
-		counts[int(col)>>(shift&63)]++
+		counts[widen(col)>>(shift&63)]++
 	}
 }
 
@@ -117,8 +117,9 @@ func countColumns[I index](counts, cols []I, shift uint) {
 func scatterEntries[I index, V word](indices []I, values []V, cursors, rows, cols []I, src []V) {
 	values, rows, src = values[:len(indices)], rows[:len(cols)], src[:len(cols)]
 	for k, col := range cols {
-		at := cursors[col]
-		cursors[col] = at + 1
+		cursor := &cursors[widen(col)]
+		at := widen(*cursor)
+		*cursor = I(at + 1)
 		indices[at], values[at] = rows[k], src[k]
 	}
 }
@@ -128,9 +129,9 @@ func scatterToBands[I index, V word](dst []triplet[I, V], cursors, rows, cols []
 	rows, values = rows[:len(cols)], values[:len(cols)]
 	mask := I(1)<<shift - 1
 	for k, col := range cols {
-		cursor := &cursors[int(col)>>(shift&63)]
-		at := *cursor
-		*cursor = at + 1
+		cursor := &cursors[widen(col)>>(shift&63)]
+		at := widen(*cursor)
+		*cursor = I(at + 1)
 		r := &dst[at]
 		r.row, r.col, r.value = rows[k], col&mask, values[k]
 	}
@@ -139,7 +140,7 @@ func scatterToBands[I index, V word](dst []triplet[I, V], cursors, rows, cols []
 //go:noinline
 func countTriplets[I index, V word](counts []I, band []triplet[I, V]) {
 	for k := range band {
-		counts[band[k].col]++
+		counts[widen(band[k].col)]++
 	}
 }
 
@@ -148,8 +149,9 @@ func scatterTriplets[I index, V word](indices []I, values []V, cursors []I, band
 	values = values[:len(indices)]
 	for k := range band {
 		r := &band[k]
-		at := cursors[r.col]
-		cursors[r.col] = at + 1
+		cursor := &cursors[widen(r.col)]
+		at := widen(*cursor)
+		*cursor = I(at + 1)
 		indices[at], values[at] = r.row, r.value
 	}
 }
