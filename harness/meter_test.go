@@ -1,8 +1,8 @@
 package harness
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -281,38 +281,41 @@ func TestBothTimersOnAGPU(t *testing.T) {
 	}
 }
 
-// BenchmarkLaunch times a launch and the wait for it. "bare" has the source on and
-// nothing else of ours; "traced" also records a host span, as sampling does.
+// BenchmarkLaunch times a launch and the wait for it: bare, with nothing but the
+// source turned on, and traced, with a host span recorded as in sampling. The two
+// take turns in short blocks, since the machine drifts by more than they differ.
 func BenchmarkLaunch(b *testing.B) {
+	const block = 50
 	device := openGPU(b)
 	op, err := device.launchOperation()
 	if err != nil {
 		b.Fatal(err)
 	}
 	defer op.Close()
-	recorded := func() error { _, err := sample.Time(op.Run, 1); return err }
-	loop := func(run func() error, source activity.Source) func(*testing.B) {
-		return func(b *testing.B) {
-			for i := 1; b.Loop(); i++ {
-				if err := errors.Join(run(), op.Reset()); err != nil {
-					b.Fatal(err)
+	bare := func() error { return cmp.Or(op.Run(), op.Reset()) }
+	traced := func() error { _, err := sample.Time(op.Run, 1); return cmp.Or(err, op.Reset()) }
+	for _, timer := range []string{"none", layout.TimerEvents, layout.TimerCUPTI} {
+		b.Run("timer="+timer, func(b *testing.B) {
+			var source activity.Source
+			if timer != "none" {
+				source = traceLaunches(b, device, timer)
+			}
+			var blocks [2][]sample.Span
+			for turn := 0; b.Loop(); turn++ {
+				for _, side := range []int{turn % 2, 1 - turn%2} {
+					span, err := sample.Time([]func() error{bare, traced}[side], block)
+					otf2test.Must(b, err)
+					blocks[side] = append(blocks[side], span)
 				}
-				if source != nil && i%1000 == 0 {
-					b.StopTimer()
-					if _, err := source.Drain(); err != nil {
-						b.Fatal(err)
-					}
-					b.StartTimer()
+				if source != nil {
+					// The first launch after a drain is slow, and belongs to neither side.
+					_, err := source.Drain()
+					otf2test.Must(b, err, bare())
 				}
 			}
-		}
-	}
-	b.Run("untraced", loop(op.Run, nil))
-	for _, timer := range []string{layout.TimerEvents, layout.TimerCUPTI} {
-		b.Run(fmt.Sprint("timer=", timer), func(b *testing.B) {
-			source := traceLaunches(b, device, timer)
-			b.Run("bare", loop(op.Run, source))
-			b.Run("traced", loop(recorded, source))
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(sample.Median(blocks[0]), "bare-ns/launch")
+			b.ReportMetric(sample.Median(blocks[1]), "traced-ns/launch")
 		})
 	}
 }
