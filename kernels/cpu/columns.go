@@ -25,6 +25,8 @@ func octet(a, b, c, d, e, f, g, h uint8) uint8 {
 // A rangeMap selects a range, by arithmetic alone.
 type rangeMap[I index] struct{ stride }
 
+var _ columnMap[int32] = rangeMap[int32]{}
+
 func (m rangeMap[I]) sieve(masks []uint8, ids [][8]I) {
 	masks, s := masks[:len(ids)], m.stride
 	// The comparison's borrow is shifted straight into the mask.
@@ -112,6 +114,7 @@ type picker[I index, V word] struct {
 	entries int // what the kept ones come to, with their repeats
 
 	masks   [blockSize/64 + 1]uint64 // a bit for each entry of the block
+	before  [blockSize/64 + 1]int    // by mask, the bits that are set in the earlier ones
 	list    [blockSize]uint16
 	tail    [1][8]I
 	through []I // by sieved entry, the entries that those before it come to
@@ -120,14 +123,22 @@ type picker[I index, V word] struct {
 // pick adds the block c, and writes the ends of its rows to offsets.
 func (p *picker[I, V]) pick(ids []I, values []V, offsets, oldOffsets []I, c stretch) {
 	masks := p.sieve(ids)
-	at := listBits(p.list[:], cast[uint8](masks)[:(len(ids)+7)/8])
-	n := len(at)
-	compact(p.indices[p.kept:], p.values[p.kept:], ids, values, at)
+	n := 0
+	for word, mask := range masks {
+		p.before[word] = n
+		n += bits.OnesCount64(mask)
+	}
+	if n == len(ids) {
+		copy(p.indices[p.kept:], ids)
+		copy(p.values[p.kept:], values)
+	} else if n > 0 {
+		compact(p.indices[p.kept:], p.values[p.kept:], ids, values, listBits(p.list[:], cast[uint8](masks)[:(len(ids)+7)/8]))
+	}
 	ids, values = p.indices[p.kept:][:n], p.values[p.kept:][:n]
 	ends, oldEnds := offsets[c.row+1:c.endRow+1], oldOffsets[c.row+1:c.endRow+1]
 	exact := p.m.rename(ids)
 	if exact && p.repeats == nil {
-		rankEnds(ends, oldEnds, masks, c.from, p.entries)
+		p.rankEnds(ends, oldEnds, c.from, p.entries)
 		p.kept, p.entries = p.kept+n, p.entries+n
 		return
 	}
@@ -135,7 +146,7 @@ func (p *picker[I, V]) pick(ids []I, values []V, offsets, oldOffsets []I, c stre
 		p.through = make([]I, min(2*n, blockSize)+1)
 	}
 	p.entries = weigh(p.through, ids, p.repeats, p.entries)
-	rankEnds(ends, oldEnds, masks, c.from, 0)
+	p.rankEnds(ends, oldEnds, c.from, 0)
 	gather(ends, p.through, ends)
 	if !exact {
 		n = dropMisses(ids, values)
@@ -204,16 +215,16 @@ func compact[I index, V word](dstIDs []I, dstValues []V, ids []I, values []V, at
 // rankEnds sets each end to base plus the bits that are set before the old end.
 //
 //go:noinline
-func rankEnds[I index](ends, oldEnds []I, masks []uint64, from, base int) {
-	var before [blockSize/64 + 1]int
-	for word, mask := range masks {
-		before[word] = base
-		base += bits.OnesCount64(mask)
-	}
+func (p *picker[I, V]) rankEnds(ends, oldEnds []I, from, base int) {
 	ends = ends[:len(oldEnds)]
-	for row, end := range oldEnds {
-		k := uint(int(end) - from)
-		ends[row] = I(before[k/64] + bits.OnesCount64(masks[k/64]&(1<<(k%64)-1)))
+	for row := 0; row < len(ends); row++ {
+		k := uint(widen(oldEnds[row]) - from)
+		end := I(base + p.before[k/64] + bits.OnesCount64(p.masks[k/64]&(1<<(k%64)-1)))
+		ends[row] = end
+		for last := skipEmpty(oldEnds, row); row < last; row += emptyRun {
+			run := chunkAt(ends, row+1)
+			run.a, run.b = quad[I]{end, end, end, end}, quad[I]{end, end, end, end}
+		}
 	}
 }
 

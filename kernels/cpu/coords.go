@@ -155,7 +155,7 @@ type number interface {
 
 // unequal returns 1 if x and y differ and are not both NaN, and otherwise 0.
 func unequal[T number](x, y T) int {
-	return one(x != y) & (one(x == x) | one(y == y)) //nolint:gocritic,staticcheck // only NaN differs from itself
+	return one(x != y) & (one(x == x) | one(y == y)) //nolint:gocritic // only NaN differs from itself
 }
 
 func differAs[T number](cells backend.Array, fill []byte) cellSieve {

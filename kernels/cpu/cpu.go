@@ -66,7 +66,7 @@ type word interface {
 	uint8 | uint32 | uint64 | word128
 }
 
-type word128 struct{ low, high uint64 }
+type word128 struct{ low, high uint64 } //nolint:unused // only ever copied whole
 
 // typed has the operations for one index type and one size of value.
 type typed[I index, V word] struct{ *host }

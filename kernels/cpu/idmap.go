@@ -20,6 +20,11 @@ type idMap[I index] interface {
 	insert(old, id I) I
 }
 
+var (
+	_ idMap[int32] = (*denseMap[int32])(nil)
+	_ idMap[int32] = (*sparseMap[int32])(nil)
+)
+
 // denseFactor is how many flags can be cleared for the cost of hashing one id.
 const denseFactor = 16
 

@@ -34,15 +34,23 @@ func distribute[I index](h *host, bounds []I, base, lanes int, count, scatter fu
 			return total
 		})
 	}
-	h.split(bins, parts, func(part, from, to int) {
-		at := I(base + before[part])
-		for bin := from; bin < to; bin++ {
-			for _, table := range tables {
-				table[bin], at = at, at+table[bin]
-			}
-		}
-	})
+	h.split(bins, parts, func(part, from, to int) { interleave(tables, from, to, I(base+before[part])) })
 	h.run(lanes, func(lane int) { scatter(lane, tables[lane]) })
+}
+
+// interleave replaces the lanes' counts of some bins by where they start.
+//
+//go:noinline
+func interleave[I index](tables [][]I, from, to int, at I) {
+	if len(tables) == 1 {
+		startsOf(tables[0][from:to], at)
+		return
+	}
+	for bin := from; bin < to; bin++ {
+		for _, table := range tables {
+			table[bin], at = at, at+table[bin]
+		}
+	}
 }
 
 // fanOut returns by how many bits to split n items, so that the buckets fit in

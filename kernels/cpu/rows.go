@@ -101,14 +101,26 @@ func measure[I index](h *host, n, cost int, body func(starts, ends []I, from int
 func pickRows[I index](h *host, offsets []I, rows backend.IDs) (segments[I], backend.Array, int) {
 	if rows.IsRange() {
 		return measure(h, rows.Count, 4, func(starts, ends []I, from int) int {
-			sequence(starts, rows.Start+from*rows.Step, rows.Step)
-			return measureRows(starts, ends, starts, offsets)
+			return measureRange(starts, ends, offsets, rows.Start+from*rows.Step, rows.Step)
 		})
 	}
 	ids := positions[I](h, rows)
 	return measure(h, rows.Count, 4, func(starts, ends []I, from int) int {
 		return measureRows(starts, ends, ids[from:], offsets)
 	})
+}
+
+//go:noinline
+func measureRange[I index](starts, ends, offsets []I, row, step int) int {
+	ends = ends[:len(starts)]
+	var total I // no row repeats
+	for k := range starts {
+		start := offsets[row]
+		total += offsets[row+1] - start
+		starts[k], ends[k] = start, total
+		row += step
+	}
+	return int(total)
 }
 
 //go:noinline
@@ -167,18 +179,24 @@ func (a *csr[I, V]) copyStretch(indices []I, values []V, s *segments[I], c stret
 //go:noinline
 func copyShort[I index, V word](indices []I, values []V, srcIndices []I, srcValues []V, starts, offsets []I) int {
 	const longest = 8 * chunkSize
-	lastAt, lastFrom, at := len(indices)-longest, len(srcIndices)-longest, 0
+	lastAt, lastFrom, at := len(indices)-chunkSize, len(srcIndices)-longest, 0
 	offsets = offsets[:len(starts)+1]
-	for row := range starts {
+	tiny := tinyRows(offsets)
+	for row := 0; row < len(starts); row++ {
 		from, n := widen(starts[row]), widen(*unchecked(offsets, row+1)-*unchecked(offsets, row))
-		if n > longest || at > lastAt || from > lastFrom {
+		switch {
+		case n > longest || at+n > lastAt || from > lastFrom:
 			return row
-		}
-		for k := 0; ; {
-			*chunkAt(indices, at+k) = *chunkAt(srcIndices, from+k)
-			*chunkAt(values, at+k) = *chunkAt(srcValues, from+k)
-			if k += chunkSize; k >= n {
-				break
+		case n <= tiny:
+			chunkAt(indices, at).a, chunkAt(values, at).a = chunkAt(srcIndices, from).a, chunkAt(srcValues, from).a
+			row = skipEmpty(offsets, row+1) - 1
+		default:
+			for k := 0; ; {
+				*chunkAt(indices, at+k) = *chunkAt(srcIndices, from+k)
+				*chunkAt(values, at+k) = *chunkAt(srcValues, from+k)
+				if k += chunkSize; k >= n {
+					break
+				}
 			}
 		}
 		at += n
@@ -186,24 +204,51 @@ func copyShort[I index, V word](indices []I, values []V, srcIndices []I, srcValu
 	return len(starts)
 }
 
+// tinyRows returns the length up to which a row should get a quad instead of a
+// chunk. Unless rows are mostly that short, asking costs more than it saves.
+func tinyRows[I index](offsets []I) int {
+	if entryCount(offsets) < 3*len(offsets) {
+		return 4
+	}
+	return -1
+}
+
+// emptyRun is how many empty rows in succession are worth a branch.
+const emptyRun = 8
+
+// skipEmpty returns row, or a later one if many rows from it on are empty.
+func skipEmpty[I index](offsets []I, row int) int {
+	for row+emptyRun < len(offsets) && *unchecked(offsets, row+emptyRun) == *unchecked(offsets, row) {
+		row += emptyRun
+	}
+	return row
+}
+
 // numberRows writes the row of each entry of the stretch c to dst.
 //
 //go:noinline
 func numberRows[I index](dst, offsets []I, c stretch) {
 	dst = dst[:c.to-c.from]
+	tiny := tinyRows(offsets[c.row : c.endRow+1])
 	for row, at := c.row, 0; at < len(dst); row++ {
-		end := min(int(offsets[row+1])-c.from, len(dst))
-		if end+chunkSize > len(dst) {
-			fill(dst[at:end], I(row))
-			at = end
-			continue
-		}
+		end := widen(offsets[row+1]) - c.from
 		four := quad[I]{I(row), I(row), I(row), I(row)}
-		for {
-			b := chunkAt(dst, at)
-			b.a, b.b, b.c, b.d = four, four, four, four
-			if at += chunkSize; at >= end {
-				break
+		switch {
+		case end > len(dst)-chunkSize:
+			for end = min(end, len(dst)); at+4 <= end; at += 4 {
+				chunkAt(dst, at).a = four
+			}
+			fill(dst[at:end], I(row))
+		case end-at <= tiny:
+			chunkAt(dst, at).a = four
+			row = skipEmpty(offsets, row+1) - 1
+		default:
+			for {
+				b := chunkAt(dst, at)
+				b.a, b.b, b.c, b.d = four, four, four, four
+				if at += chunkSize; at >= end {
+					break
+				}
 			}
 		}
 		at = end
@@ -218,7 +263,9 @@ func (t typed[I, V]) expand(a backend.Compressed) backend.Entries {
 	parts := t.parts(2 * steps(src.offsets))
 	t.run(parts, func(part int) {
 		c := cut(src.offsets, parts, part)
-		numberRows(rows[c.from:], src.offsets, c)
+		for block := range blocks(src.offsets, c, 4*blockSize) {
+			numberRows(rows[block.from:], src.offsets, block)
+		}
 		copy(cols[c.from:c.to], src.indices[c.from:])
 		copy(values[c.from:c.to], src.values[c.from:])
 	})

@@ -4,8 +4,6 @@ import (
 	"runtime"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 // A team runs the parts of one loop at a time on several threads.
@@ -29,6 +27,7 @@ const (
 type loop struct {
 	body     func(part int)
 	parts    int64
+	core     int // the caller's
 	claimed  atomic.Int64
 	pending  atomic.Int64
 	finished chan struct{}
@@ -43,7 +42,7 @@ func (t *team) run(parts int, body func(part int)) {
 		}
 		return
 	}
-	l := &loop{body: body, parts: int64(parts), finished: make(chan struct{})}
+	l := &loop{body: body, parts: int64(parts), core: currentCore(), finished: make(chan struct{})}
 	l.pending.Store(l.parts)
 	t.current.Store(l)
 	for int(t.helpers.Load()) < min(parts, t.threads)-1 {
@@ -75,6 +74,9 @@ func (t *team) help() {
 	for {
 		for poll(arrived) {
 			if last = t.current.Load(); last != nil {
+				if currentCore() == last.core {
+					leaveCore(last.core)
+				}
 				last.work()
 			}
 		}
@@ -103,7 +105,7 @@ func poll(ready func() bool) bool {
 		}
 		// What is waited for may need this very core.
 		runtime.Gosched()
-		_, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0) // cannot fail
+		yieldCore()
 	}
 }
 

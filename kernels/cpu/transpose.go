@@ -14,7 +14,8 @@ func (t typed[I, V]) transpose(a backend.Compressed) backend.Compressed {
 	src := t.open(a)
 	n := len(src.indices)
 	dst := t.reserve(&result, a.Values.DType, n)
-	if min(n, a.Cols) > 8*t.bucket && scattered(src.indices) {
+	const perLine = 16
+	if min(n/perLine, a.Cols) > 8*t.bucket && scattered(src.indices) {
 		t.transposeInBands(dst, src)
 		return result
 	}
