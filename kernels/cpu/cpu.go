@@ -40,7 +40,7 @@ type host struct {
 }
 
 func newHost(threads int, sizes tuning) *host {
-	t := &team{threads: threads, tuning: sizes}
+	t := newTeam(threads, sizes)
 	return &host{t, backend.NewMemory(newAllocator(t))}
 }
 

@@ -11,11 +11,18 @@ import (
 // Waking a thread takes longer than many whole operations. So the caller never
 // waits for a helper to arrive, but claims parts itself, and a helper that has
 // run out of work lingers for a moment before it ends.
+//
+// Each thread has a seat, and starts with that seat's share of the parts. What
+// it writes in one loop is then in its own cache for the next.
 type team struct {
 	tuning
 	threads int
-	helpers atomic.Int32
+	seated  []atomic.Bool // whether a helper is there; the caller has seat 0
 	current atomic.Pointer[loop]
+}
+
+func newTeam(threads int, sizes tuning) *team {
+	return &team{tuning: sizes, threads: threads, seated: make([]atomic.Bool, threads)}
 }
 
 const (
@@ -26,64 +33,82 @@ const (
 
 type loop struct {
 	body     func(part int)
-	parts    int64
-	core     int // the caller's
-	claimed  atomic.Int64
-	pending  atomic.Int64
+	parts    int
+	core     int       // the caller's
+	claimed  []counter // by seat
 	finished chan struct{}
+	done     counter
+}
+
+// A counter has a cache line to itself.
+type counter struct {
+	_ [56]byte
+	atomic.Int64
 }
 
 // run calls body for each part, and returns when all calls have. A body must
 // not allocate from the pool, fail, or use the team.
 func (t *team) run(parts int, body func(part int)) {
-	if parts <= 1 || t.threads == 1 {
+	seats := min(parts, t.threads)
+	if seats <= 1 {
 		for part := range parts {
 			body(part)
 		}
 		return
 	}
-	l := &loop{body: body, parts: int64(parts), core: currentCore(), finished: make(chan struct{})}
-	l.pending.Store(l.parts)
+	l := &loop{body: body, parts: parts, core: currentCore(), claimed: make([]counter, seats), finished: make(chan struct{})}
 	t.current.Store(l)
-	for int(t.helpers.Load()) < min(parts, t.threads)-1 {
-		t.helpers.Add(1)
-		go t.help()
+	for seat := 1; seat < seats; seat++ {
+		if t.takeSeat(seat) {
+			go t.help(seat)
+		}
 	}
-	l.work()
-	if !poll(func() bool { return l.pending.Load() == 0 }) {
+	l.work(0)
+	if !poll(func() bool { return int(l.done.Load()) == parts }) {
 		<-l.finished
 	}
 	t.current.Store(nil)
 }
 
-func (l *loop) work() {
-	for part := l.claimed.Add(1) - 1; part < l.parts; part = l.claimed.Add(1) - 1 {
-		l.body(int(part))
-		if l.pending.Add(-1) == 0 {
+func (t *team) takeSeat(seat int) bool {
+	return !t.seated[seat].Load() && t.seated[seat].CompareAndSwap(false, true)
+}
+
+// work runs a seat's parts, and then what the other seats have not got to.
+func (l *loop) work(seat int) {
+	seats := len(l.claimed)
+	for step := range seats {
+		owner, done := (seat+step)%seats, 0
+		from, to := share(l.parts, seats, owner)
+		for claimed := &l.claimed[owner]; from+int(claimed.Load()) < to; {
+			if part := from + int(claimed.Add(1)) - 1; part < to {
+				l.body(part)
+				done++
+			}
+		}
+		if done > 0 && int(l.done.Add(int64(done))) == l.parts {
 			close(l.finished)
+			return
 		}
 	}
 }
 
-func (t *team) help() {
-	var last *loop
+func (t *team) help(seat int) {
+	var last, next *loop
 	arrived := func() bool {
-		l := t.current.Load()
-		return l != nil && l != last
+		next = t.current.Load()
+		return next != nil && next != last && seat < len(next.claimed)
 	}
 	for {
 		for poll(arrived) {
-			if last = t.current.Load(); last != nil {
-				if currentCore() == last.core {
-					leaveCore(last.core)
-				}
-				last.work()
+			if last = next; currentCore() == last.core {
+				leaveCore(last.core)
 			}
+			last.work(seat)
 		}
-		// A loop that began just now has counted on this helper. Stay for it,
-		// unless another has been started instead.
-		left := t.helpers.Add(-1)
-		if !arrived() || int(left) >= t.threads-1 || !t.helpers.CompareAndSwap(left, left+1) {
+		// A loop that began just now may have counted on this helper.
+		t.seated[seat].Store(false)
+		if !arrived() || !t.takeSeat(seat) {
 			return
 		}
 	}
