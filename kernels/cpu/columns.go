@@ -9,12 +9,14 @@ import (
 
 // A columnMap takes old column ids to new ones, a block at a time. Most entries
 // are usually dropped, so that is decided first, and as cheaply as possible.
-type columnMap[I index] interface {
+type columnMap[I index] struct {
 	// sieve sets bit j of masks[k] to whether ids[k][j] may be selected.
-	sieve(masks []uint8, ids [][8]I)
+	sieve func(masks []uint8, ids [][8]I)
 	// rename replaces sieved ids by their first new ones. It reports whether the
 	// sieve is exact; if not, the ids that it was wrong about become -1.
-	rename(ids []I) bool
+	rename func(ids []I) bool
+	// repeats are by new id, and nil if no old id is selected twice.
+	repeats []repeat[I]
 }
 
 // octet packs eight flags into a byte.
@@ -25,9 +27,12 @@ func octet(a, b, c, d, e, f, g, h uint8) uint8 {
 // A rangeMap selects a range, by arithmetic alone.
 type rangeMap[I index] struct{ stride }
 
-var _ columnMap[int32] = rangeMap[int32]{}
+func newRangeMap[I index](ids backend.IDs) columnMap[I] {
+	m := &rangeMap[I]{newStride(ids)}
+	return columnMap[I]{sieve: m.sieve, rename: m.rename}
+}
 
-func (m rangeMap[I]) sieve(masks []uint8, ids [][8]I) {
+func (m *rangeMap[I]) sieve(masks []uint8, ids [][8]I) {
 	masks, s := masks[:len(ids)], m.stride
 	// The comparison's borrow is shifted straight into the mask.
 	push := func(mask, place uint64) uint64 {
@@ -50,20 +55,21 @@ func (m rangeMap[I]) sieve(masks []uint8, ids [][8]I) {
 	}
 }
 
-func (m rangeMap[I]) rename(ids []I) bool {
-	if m.consecutive() {
-		add(ids, -I(m.start))
+func (m *rangeMap[I]) rename(ids []I) bool {
+	s := m.stride
+	if s.consecutive() {
+		add(ids, -I(s.start))
 		return true
 	}
 	for k, id := range ids {
-		ids[k] = I(m.place(widen(id)))
+		ids[k] = I(s.place(widen(id)))
 	}
 	return true
 }
 
 // pickColumns keeps the entries whose columns are in m. Each part collects its
 // own in scratch, so that the operand is read once and the result has its exact size.
-func (t typed[I, V]) pickColumns(result *backend.Compressed, a backend.Compressed, picked segments[I], m columnMap[I], repeats []repeat[I]) {
+func (t typed[I, V]) pickColumns(result *backend.Compressed, a backend.Compressed, picked segments[I], m columnMap[I]) {
 	src, base := t.open(a), int(picked.offsets[0])
 	var offsets []I
 	result.Offsets, offsets = newOffsets[I](t.host, result.Rows)
@@ -76,7 +82,7 @@ func (t typed[I, V]) pickColumns(result *backend.Compressed, a backend.Compresse
 	kept, before := make([]int, parts), make([]int, parts+1)
 	t.run(parts, func(part int) {
 		whole := cut(picked.offsets, parts, part)
-		p := picker[I, V]{m: m, repeats: repeats, indices: indices[whole.from-base:], values: values[whole.from-base:]}
+		p := picker[I, V]{columnMap: m, indices: indices[whole.from-base:], values: values[whole.from-base:]}
 		for c := range blocks(picked.offsets, whole, blockSize) {
 			if picked.adjoin() {
 				p.pick(src.indices[c.from:c.to], src.values[c.from:c.to], offsets, picked.offsets, c)
@@ -95,19 +101,18 @@ func (t typed[I, V]) pickColumns(result *backend.Compressed, a backend.Compresse
 		c, from, to := cut(picked.offsets, parts, part), before[part], before[part+1]
 		add(offsets[c.row+1:c.endRow+1], I(from))
 		ids, data := indices[c.from-base:][:kept[part]], values[c.from-base:]
-		if repeats == nil {
+		if m.repeats == nil {
 			copy(dst.indices[from:to], ids)
 			copy(dst.values[from:to], data)
 		} else {
-			multiply(dst.indices[from:to], dst.values[from:to], ids, data, repeats)
+			multiply(dst.indices[from:to], dst.values[from:to], ids, data, m.repeats)
 		}
 	})
 }
 
 // A picker collects one part's entries.
 type picker[I index, V word] struct {
-	m       columnMap[I]
-	repeats []repeat[I]
+	columnMap[I]
 	indices []I // the first new id of each entry
 	values  []V
 	kept    int
@@ -122,7 +127,7 @@ type picker[I index, V word] struct {
 
 // pick adds the block c, and writes the ends of its rows to offsets.
 func (p *picker[I, V]) pick(ids []I, values []V, offsets, oldOffsets []I, c stretch) {
-	masks := p.sieve(ids)
+	masks := p.mask(ids)
 	n := 0
 	for word, mask := range masks {
 		p.before[word] = n
@@ -136,7 +141,7 @@ func (p *picker[I, V]) pick(ids []I, values []V, offsets, oldOffsets []I, c stre
 	}
 	ids, values = p.indices[p.kept:][:n], p.values[p.kept:][:n]
 	ends, oldEnds := offsets[c.row+1:c.endRow+1], oldOffsets[c.row+1:c.endRow+1]
-	exact := p.m.rename(ids)
+	exact := p.rename(ids)
 	if exact && p.repeats == nil {
 		p.rankEnds(ends, oldEnds, c.from, p.entries)
 		p.kept, p.entries = p.kept+n, p.entries+n
@@ -154,14 +159,14 @@ func (p *picker[I, V]) pick(ids []I, values []V, offsets, oldOffsets []I, c stre
 	p.kept += n
 }
 
-// sieve returns a bit for each id, and at least one clear bit after those.
-func (p *picker[I, V]) sieve(ids []I) []uint64 {
+// mask returns a bit for each id, and at least one clear bit after those.
+func (p *picker[I, V]) mask(ids []I) []uint64 {
 	masks, whole := p.masks[:len(ids)/64+1], len(ids)/8
 	masks[len(masks)-1] = 0
 	octets := cast[uint8](masks) // both supported architectures are little-endian
-	p.m.sieve(octets, cast[[8]I](ids))
+	p.sieve(octets, cast[[8]I](ids))
 	if rest := copy(p.tail[0][:], ids[8*whole:]); rest > 0 {
-		p.m.sieve(octets[whole:], p.tail[:])
+		p.sieve(octets[whole:], p.tail[:])
 		octets[whole] &= 1<<rest - 1
 	}
 	return masks

@@ -36,12 +36,14 @@ var defaultTuning = tuning{grain: 16 << 10, bucket: 8 << 10}
 // A host implements [backend.Backend].
 type host struct {
 	*team
+	source *allocator
 	memory *backend.Memory
 }
 
 func newHost(threads int, sizes tuning) *host {
 	t := newTeam(threads, sizes)
-	return &host{t, backend.NewMemory(newAllocator(t))}
+	source := newAllocator(t)
+	return &host{t, source, backend.NewMemory(source)}
 }
 
 func (h *host) Name() string            { return "cpu" }
@@ -54,6 +56,7 @@ func (h *host) Do(f func()) error {
 
 func (h *host) Close() error {
 	h.memory.Trim()
+	unmapAll(h.source.mappings)
 	return nil
 }
 

@@ -13,45 +13,36 @@ type repeat[I index] struct {
 	copies I // this one and those after it
 }
 
-// An idMap is a [columnMap] for a list of ids.
-type idMap[I index] interface {
-	columnMap[I]
-	// insert makes id the first new id of old, and returns the previous one or -1.
-	insert(old, id I) I
-}
-
-var (
-	_ idMap[int32] = (*denseMap[int32])(nil)
-	_ idMap[int32] = (*sparseMap[int32])(nil)
-)
-
 // denseFactor is how many flags can be cleared for the cost of hashing one id.
 const denseFactor = 16
 
-// newIDMap maps ids, which are below extent, for so many lookups. The repeats
-// are by new id, and nil if there are none.
-func newIDMap[I index](h *host, ids []I, ascending bool, extent, lookups int, mode backend.IDMap) (m idMap[I], repeats []repeat[I]) {
+// newIDMap maps ids, which are below extent, for so many lookups.
+func newIDMap[I index](h *host, ids []I, ascending bool, extent, lookups int, mode backend.IDMap) (m columnMap[I]) {
+	// insert makes id the first new id of old, and returns the previous one or -1.
+	var insert func(old, id I) I
 	if mode == backend.SparseMap || mode == backend.AutoMap && extent > lookups/2+denseFactor*len(ids) {
-		m = newSparseMap[I](h, len(ids))
+		sparse := newSparseMap[I](h, len(ids))
+		m.sieve, m.rename, insert = sparse.sieve, sparse.rename, sparse.insert
 	} else {
 		dense := newDenseMap[I](h, extent)
-		if m = dense; ascending {
+		m.sieve, m.rename, insert = dense.sieve, dense.rename, dense.insert
+		if ascending {
 			h.eachCosting(len(ids), 3, func(from, to int) { dense.insertDistinct(ids[from:to], from) })
-			return m, nil
+			return m
 		}
 	}
 	for id := len(ids) - 1; id >= 0; id-- {
-		next := m.insert(ids[id], I(id))
+		next := insert(ids[id], I(id))
 		if next < 0 {
 			continue
 		}
-		if repeats == nil {
-			repeats, _ = scratch[repeat[I]](h, len(ids))
-			fill(repeats, repeat[I]{-1, 1})
+		if m.repeats == nil {
+			m.repeats, _ = scratch[repeat[I]](h, len(ids))
+			fill(m.repeats, repeat[I]{-1, 1})
 		}
-		repeats[id] = repeat[I]{next, repeats[next].copies + 1}
+		m.repeats[id] = repeat[I]{next, m.repeats[next].copies + 1}
 	}
-	return m, repeats
+	return m
 }
 
 // newFlags returns n zeros. A byte for each flag is quicker to test than a bit.

@@ -29,12 +29,21 @@ type allocator struct {
 func newAllocator(t *team) *allocator {
 	a := &allocator{team: t, mappings: map[*byte][]byte{}}
 	// Every live array refers to its pool, and the pool to a.
-	runtime.AddCleanup(a, func(mappings map[*byte][]byte) {
-		for _, mapping := range mappings {
-			_ = unix.Munmap(mapping) // fails only for what is not a mapping
-		}
-	}, a.mappings)
+	runtime.AddCleanup(a, unmapAll, a.mappings)
 	return a
+}
+
+func unmapAll(mappings map[*byte][]byte) {
+	for first := range mappings {
+		unmap(mappings, first)
+	}
+}
+
+func unmap(mappings map[*byte][]byte, first *byte) {
+	if mapping, ok := mappings[first]; ok {
+		delete(mappings, first)
+		_ = unix.Munmap(mapping) // fails only for what is not a mapping
+	}
 }
 
 func (a *allocator) Reserve(size int) (backend.Region, error) {
@@ -65,12 +74,7 @@ func (a *allocator) Reserve(size int) (backend.Region, error) {
 	return backend.Region{Host: region}, nil
 }
 
-func (a *allocator) Release(region backend.Region) {
-	if mapping, ok := a.mappings[&region.Host[0]]; ok {
-		delete(a.mappings, &region.Host[0])
-		_ = unix.Munmap(mapping) // fails only for what is not a mapping
-	}
-}
+func (a *allocator) Release(region backend.Region) { unmap(a.mappings, unsafe.SliceData(region.Host)) }
 
 // cast returns the memory of s as elements of another type without pointers.
 func cast[T, S any](s []S) []T {

@@ -26,13 +26,12 @@ func (t typed[I, V]) selectFrom(a backend.Compressed, rows, cols backend.IDs, mo
 		ids := positions[I](t.host, cols)
 		ascending := ascends(ids)
 		result.Canonical = a.Canonical && ascending
-		m, repeats := newIDMap(t.host, ids, ascending, a.Cols, total, mode)
-		t.pickColumns(&result, a, picked, m, repeats)
+		t.pickColumns(&result, a, picked, newIDMap(t.host, ids, ascending, a.Cols, total, mode))
 	case a.Canonical && cols.Step == 1 && total >= 2*searchCost*rows.Count:
 		t.sliceColumns(&result, a, picked, cols)
 	default:
 		result.Canonical = a.Canonical && (cols.Step > 0 || cols.Count <= 1)
-		t.pickColumns(&result, a, picked, rangeMap[I]{newStride(cols)}, nil)
+		t.pickColumns(&result, a, picked, newRangeMap[I](cols))
 	}
 	return result
 }
