@@ -109,10 +109,10 @@ func (g *engine) repeatColumns(a backend.Compressed, standIns backend.Array) bac
 		Shape:  []int{a.Cols},
 		Coords: []backend.Array{standIns},
 		Values: g.Resolve(backend.Whole(a.Cols), standIns.DType),
-	}, 1)
+	})
 	p := g.planRows(g.rowStarts(places.Coords[0], a.Cols, noMarks, nil), backend.List(a.Indices, a.Cols))
 	defer p.free()
 	out := g.newMatrix(a, g.Take(p.offsets, a.Offsets), p.entries)
-	g.expand(repeatEntries, matrixTypes(a), p.offsets, p.entries, out.Indices, out.Values, places.Values, a.Values, p.shifts)
+	g.expand(repeatEntries, matrixTypes(a), p.offsets, p.entries, out.Indices, out.Values, places.Values, a.Values, p.shifts, 0)
 	return out
 }

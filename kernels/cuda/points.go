@@ -38,7 +38,7 @@ func (g *engine) Assign(a backend.Compressed, rows, cols backend.IDs, values bac
 		backend.Fail(backend.ErrNarrow)
 	}
 	points := []backend.Array{g.Resolve(rows, t.index), g.Resolve(cols, t.index)}
-	writes := g.sort(backend.Entries{Shape: []int{a.Rows, a.Cols}, Coords: points, Values: values}, 2)
+	writes := g.sort(backend.Entries{Shape: []int{a.Rows, a.Cols}, Coords: points, Values: values})
 	backend.Free(points...)
 	targets := g.alloc(tensor.Int64, count)
 	g.forEach(locateWrites, t, count, targets, pattern(a), writes.Coords, count)

@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"fmt"
 	"math/bits"
 
 	"github.com/sparsetrace/sparsetrace/kernels/internal/backend"
@@ -12,7 +13,6 @@ const (
 	warp          = 32
 	threads       = 256
 	transformTile = threads * 8
-	scanTile      = threads * 8
 	expandTile    = threads * 8
 	emitTile      = threads * warp
 	markThreads   = 512
@@ -27,9 +27,22 @@ func (g *engine) transform(k *kernel, t types, count int, op ...any) {
 	g.launch(k, t, blocksFor(count, transformTile), threads, count, op)
 }
 
+// scanKernels are one scan with one item a thread, which is quickest until that
+// fills the GPU, and with several.
+type scanKernels struct{ short, long *kernel }
+
+const longScanItems = 8
+
+func defineScan(file, op string) scanKernels {
+	return scanKernels{define(file, "scan<"+op+",1>"), define(file, fmt.Sprintf("scan<%s,%d>", op, longScanItems))}
+}
+
 // scan leaves its sum for [engine.total].
-func (g *engine) scan(k *kernel, t types, count int, op ...any) {
-	grid := blocksFor(count+1, scanTile)
+func (g *engine) scan(kernels scanKernels, t types, count int, op ...any) {
+	k, grid := kernels.short, blocksFor(count+1, threads)
+	if grid > 4*g.info.Multiprocessors {
+		k, grid = kernels.long, blocksFor(count+1, threads*longScanItems)
+	}
 	g.launch(k, t, grid, threads, count, g.links(grid), slot(g.mailbox, &g.mailbox.total), op)
 }
 
@@ -57,7 +70,7 @@ func (m marks) free() { backend.Free(m.bits, m.chunkStarts) }
 func (g *engine) mark(k *kernel, t types, count int, test ...any) marks {
 	// A block has a fixed cost, in its look-back and its copy of a bit set, but
 	// the grid needs several waves for the last one not to matter.
-	const warps, blocksPerSM = markThreads / warp, 32
+	const warps, blocksPerSM = markThreads / warp, 8
 	chunk := max(markStride, blocksFor(count+1, warps*blocksPerSM*g.info.Multiprocessors))
 	m := marks{chunkShift: bits.Len(uint(chunk - 1)), count: count}
 	grid := blocksFor(count+1, warps<<m.chunkShift)

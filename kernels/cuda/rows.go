@@ -8,7 +8,8 @@ import (
 var (
 	sliceOffsets = define("rows.cu", "transform<SliceOffsets<$I>>")
 	copyEntries  = define("rows.cu", "transform<CopyEntries<$I,$W>>")
-	measureRows  = define("rows.cu", "scan<MeasureRows<$I>>")
+	measureRows  = defineScan("rows.cu", "MeasureRows<$I>")
+	measureParts = defineScan("rows.cu", "MeasureRowParts<$I>")
 	gatherRows   = define("rows.cu", "expand<$I,GatherRows<$I,$W>>")
 	listEntries  = define("rows.cu", "expand<$I,ListEntries<$I,$W>>")
 )
@@ -17,6 +18,10 @@ func (g *engine) Select(a backend.Compressed, rows, cols backend.IDs, mode backe
 	switch {
 	case cols.IsWhole():
 		return g.copyRows(a, g.planRows(a.Offsets, rows))
+	case cols.IsRange() && cols.Step == 1 && a.Canonical:
+		out := g.copyRows(a, g.planRowParts(a, rows, cols))
+		out.Cols = cols.Count
+		return out
 	case rows.IsWhole():
 		return g.selectColumns(a, cols, mode)
 	}
@@ -41,6 +46,8 @@ type rowPlan struct {
 	// that are contiguous there have no shifts but all come from begin.
 	shifts backend.Array
 	begin  int
+
+	firstColumn int // becomes column 0
 }
 
 func (p rowPlan) free() { backend.Free(p.offsets, p.shifts) }
@@ -56,6 +63,16 @@ func (g *engine) planRows(offsets backend.Array, rows backend.IDs) rowPlan {
 	}
 	p.shifts = g.alloc(t.index, rows.Count+1)
 	g.scan(measureRows, t, rows.Count, p.offsets, p.shifts, offsets, g.ids(rows))
+	p.entries = g.total()
+	return p
+}
+
+// planRowParts is planRows for contiguous columns, which in a sorted row are
+// found without reading the rest.
+func (g *engine) planRowParts(a backend.Compressed, rows, cols backend.IDs) rowPlan {
+	t := matrixTypes(a)
+	p := rowPlan{offsets: g.alloc(t.index, rows.Count+1), shifts: g.alloc(t.index, rows.Count+1), firstColumn: cols.Start}
+	g.scan(measureParts, t, rows.Count, p.offsets, p.shifts, a.Offsets, g.ids(rows), pattern(a), cols.Start, cols.Start+cols.Count)
 	p.entries = g.total()
 	return p
 }
@@ -76,7 +93,7 @@ func (g *engine) copyRows(a backend.Compressed, p rowPlan) backend.Compressed {
 		g.transform(copyEntries, matrixTypes(a), p.entries, out.Indices, out.Values, at(a.Indices, p.begin), at(a.Values, p.begin))
 		return out
 	}
-	g.expand(gatherRows, matrixTypes(a), p.offsets, p.entries, out.Indices, out.Values, a.Indices, a.Values, p.shifts)
+	g.expand(gatherRows, matrixTypes(a), p.offsets, p.entries, out.Indices, out.Values, a.Indices, a.Values, p.shifts, p.firstColumn)
 	p.shifts.Free()
 	return out
 }

@@ -11,124 +11,104 @@ import (
 var (
 	countDigits = define("sort.cu", "count_digits<$I>")
 	sortPass    = define("sort.cu", "sort_pass<$I,$R,$W>")
-	listRows    = define("rows.cu", "expand<$I,ListRows<$I>>")
-	markRunEnds = define("coordinates.cu", "mark<EndOfRun<$I,$R>>")
-	sumRuns     = define("coordinates.cu", "emit<SumRuns<$T>>")
-	rowStarts   = define("coordinates.cu", "for_each<RowStarts<$I>>")
+	sumCounts   = defineScan("sort.cu", "SumCounts<$I>")
+
+	// By whether the pass is the first and the last.
+	transposePass = map[[2]bool]*kernel{
+		{true, false}:  define("sort.cu", "sort_pass<$I,2,$W,FROM_OFFSETS>"),
+		{false, false}: sortPass,
+		{false, true}:  define("sort.cu", "sort_pass<$I,2,$W,TO_COUNTS>"),
+		{true, true}:   define("sort.cu", "sort_pass<$I,2,$W,FROM_OFFSETS|TO_COUNTS>"),
+	}
 )
 
-// As in sort.cu.
+// As in sort_tile.cuh.
 const (
 	digitBits     = 8
-	digits        = 1 << digitBits
-	sortThreads   = 512
+	digitValues   = 1 << digitBits
 	sortTileBytes = 32768
 )
 
-// sort returns a copy of e, stably ordered by its first axes.
-func (g *engine) sort(e backend.Entries, axes int) backend.Entries {
-	t, count := entryTypes(e), e.Values.Len
+// A digit is the part of a key that one pass sorts by.
+type digit struct {
+	shift, bits int
+	counts      words // the address of the count of each value
+}
+
+// countDigits splits each of the keys into one or more digits and counts their values.
+func (g *engine) countDigits(keys []backend.Array, extents []int) [][]digit {
+	t, count := types{index: keys[0].DType}, keys[0].Len
 	maxPasses := 8 * t.index.Size() / digitBits
-	counts := g.zeros(tensor.Int64, axes*maxPasses*digits)
-	defer counts.Free()
-	grid := blocksFor(count, sortTileBytes/max(t.index.Size(), t.value.Size()))
-	copied := false
-	for axis := axes - 1; axis >= 0; axis-- {
-		keyBits := bits.Len(uint(max(e.Shape[axis], 1) - 1))
-		if keyBits == 0 && (copied || axis > 0) {
-			continue
-		}
-		// Even digits have the fewest values, and so the longest runs to write.
+	counts := g.zeros(tensor.Int64, len(keys)*maxPasses*digitValues)
+	digits := make([][]digit, len(keys))
+	for axis, key := range keys {
+		keyBits := bits.Len(uint(max(extents[axis], 1) - 1))
 		passes := max(blocksFor(keyBits, digitBits), 1)
-		width := blocksFor(keyBits, passes)
-		g.launch(countDigits, t, min(blocksFor(count, transformTile), 8*g.info.Multiprocessors), threads,
-			at(counts, axis*maxPasses*digits), e.Coords[axis], count, passes, width)
+		begin, ends := 0, 0
 		for pass := range passes {
-			out := backend.Entries{Shape: e.Shape, Values: g.alloc(t.value, count)}
-			for range t.rank {
-				out.Coords = append(out.Coords, g.alloc(t.index, count))
-			}
-			g.launch(sortPass, t, grid, sortThreads, keyFirst(out, axis), keyFirst(e, axis),
-				count, pass*width, width, at(counts, (axis*maxPasses+pass)*digits), g.links(grid*digits))
-			if copied {
-				backend.Free(e.Arrays()...)
-			}
-			e, copied = out, true
+			// Digits of even width have the fewest values, and so the longest runs.
+			end := keyBits * (pass + 1) / passes
+			address := at(counts, (axis*maxPasses+pass)*digitValues)
+			digits[axis] = append(digits[axis], digit{begin, end - begin, words{uint64(address)}})
+			begin, ends = end, ends|end<<(8*pass)
 		}
+		grid := min(blocksFor(count, transformTile), 8*g.info.Multiprocessors)
+		g.launch(countDigits, t, grid, threads, digits[axis][0].counts, key, count, passes, ends)
 	}
-	return e
+	return digits
 }
 
-// keyFirst returns the fields of a Columns.
-func keyFirst(e backend.Entries, axis int) []backend.Array {
+// sortPass moves the arrays of a Columns from in to out, and frees those of in unless told to keep them.
+func (g *engine) sortPass(k *kernel, t types, out, in []backend.Array, d digit, rows words, keep bool) {
+	grid := blocksFor(in[0].Len, sortTileBytes/max(t.index.Size(), t.value.Size()))
+	g.launch(k, t, grid, threads, out, in, d.shift, d.bits, d.counts, g.links(grid*digitValues), rows, in[0].Len)
+	if !keep {
+		backend.Free(in...)
+	}
+}
+
+// noRows stands for the offsets and row count of a pass that reads none.
+var noRows = words{0, 0}
+
+func (g *engine) allocLike(arrays ...backend.Array) []backend.Array {
+	like := make([]backend.Array, len(arrays))
+	for k, array := range arrays {
+		like[k] = g.alloc(array.DType, array.Len)
+	}
+	return like
+}
+
+// sort returns a copy of e, stably ordered by its coordinates.
+func (g *engine) sort(e backend.Entries) backend.Entries {
+	t := entryTypes(e)
 	arrays := slices.Concat(e.Coords, []backend.Array{e.Values})
-	arrays[0], arrays[axis] = arrays[axis], arrays[0]
-	return arrays
+	for axis, digits := range slices.Backward(g.countDigits(e.Coords, e.Shape)) {
+		arrays[0], arrays[axis] = arrays[axis], arrays[0]
+		for _, d := range digits {
+			out := g.allocLike(arrays...)
+			g.sortPass(sortPass, t, out, arrays, d, noRows, arrays[t.rank] == e.Values)
+			arrays = out
+		}
+		arrays[0], arrays[axis] = arrays[axis], arrays[0]
+	}
+	return backend.Entries{Shape: e.Shape, Coords: arrays[:t.rank], Values: arrays[t.rank]}
 }
 
-// rowStarts returns the offsets of entries that are sorted by row; see RowStarts.
-func (g *engine) rowStarts(rowOfEntry backend.Array, rows int, marks words, base any) backend.Array {
-	out := g.alloc(rowOfEntry.DType, rows+1)
-	g.forEach(rowStarts, types{index: out.DType}, out.Len, out, rowOfEntry, rowOfEntry.Len, marks, base)
-	return out
-}
-
-// merge treats the duplicates among the sorted entries e, and gives up e's
-// arrays for it. It leaves the coordinates before fromAxis as they are, and
-// returns the marks of the entries that remain, or noMarks if all do.
-func (g *engine) merge(e backend.Entries, duplicates backend.Duplicates, fromAxis int) (backend.Entries, words) {
-	if duplicates == backend.KeepAll {
-		return e, noMarks
-	}
-	e.Canonical = true
-	t, side := entryTypes(e), -1
-	if duplicates == backend.KeepLast {
-		side = 1
-	}
-	ends := g.mark(markRunEnds, t, e.Values.Len, e.Coords, e.Values.Len, side)
-	distinct := g.total()
-	if distinct == e.Values.Len {
-		return e, noMarks
-	}
-	for axis := fromAxis; axis < t.rank; axis++ {
-		all := e.Coords[axis]
-		e.Coords[axis] = g.keep(all, ends, distinct)
-		all.Free()
-	}
-	all := e.Values
-	defer all.Free()
-	if duplicates == backend.KeepLast {
-		e.Values = g.keep(all, ends, distinct)
-	} else {
-		e.Values = g.alloc(t.value, distinct)
-		g.emit(sumRuns, t, ends, e.Values, all, ends.fields())
-	}
-	return e, ends.fields()
-}
-
-func (g *engine) Sort(e backend.Entries, duplicates backend.Duplicates) backend.Entries {
-	e, _ = g.merge(g.sort(e, len(e.Shape)), duplicates, 0)
-	return e
-}
-
-func (g *engine) Compress(e backend.Entries, duplicates backend.Duplicates) backend.Compressed {
-	if e.Canonical {
-		offsets := g.rowStarts(e.Coords[0], e.Shape[0], noMarks, nil)
-		return compressed(e.Shape, offsets, g.Concat(e.Coords[1]), g.Concat(e.Values), true)
-	}
-	e, kept := g.merge(g.sort(e, 2), duplicates, 1)
-	defer e.Coords[0].Free()
-	return compressed(e.Shape, g.rowStarts(e.Coords[0], e.Shape[0], kept, nil), e.Coords[1], e.Values, e.Canonical)
-}
-
+// Transpose sorts the entries by column; the sort's stability orders the rows.
 func (g *engine) Transpose(a backend.Compressed) backend.Compressed {
-	rows := g.alloc(a.Indices.DType, a.Indices.Len)
-	g.expand(listRows, matrixTypes(a), a.Offsets, rows.Len, rows)
-	e := g.sort(backend.Entries{Shape: []int{a.Cols, a.Rows}, Coords: []backend.Array{a.Indices, rows}, Values: a.Values}, 1)
-	defer backend.Free(rows, e.Coords[0])
-	return compressed(e.Shape, g.rowStarts(e.Coords[0], a.Cols, noMarks, nil), e.Coords[1], e.Values, a.Canonical)
-}
-
-func compressed(shape []int, offsets, indices, values backend.Array, canonical bool) backend.Compressed {
-	return backend.Compressed{Rows: shape[0], Cols: shape[1], Offsets: offsets, Indices: indices, Values: values, Canonical: canonical}
+	t := types{a.Indices.DType, a.Values.DType, 2}
+	digits := g.countDigits([]backend.Array{a.Indices}, []int{a.Cols})[0]
+	offsets := g.zeros(t.index, a.Cols+1)
+	arrays := []backend.Array{a.Indices, a.Indices, a.Values} // columns, rows, values
+	for pass, d := range digits {
+		first, last := pass == 0, pass == len(digits)-1
+		out := append([]backend.Array{offsets}, g.allocLike(arrays[1:]...)...)
+		if !last {
+			out[0] = g.alloc(t.index, a.Indices.Len)
+		}
+		g.sortPass(transposePass[[2]bool{first, last}], t, out, arrays, d, words{a.Offsets.Addr, uint64(a.Rows)}, first)
+		arrays = out
+	}
+	g.scan(sumCounts, t, a.Cols, offsets)
+	return compressed([]int{a.Cols, a.Rows}, offsets, arrays[1], arrays[2], a.Canonical)
 }

@@ -89,7 +89,8 @@ template <class Op> __global__ void __launch_bounds__(THREADS) emit(const __grid
     bits ^= 1u << bit;
   }
   __syncwarp();
-  for (int first = lane_id(); first < kept; first += EMIT_ITEMS * WARP)
+  // Lanes line up with the output, because writing part of a sector costs a read.
+  for (int first = lane_id() - int(out % WARP); first < kept; first += EMIT_ITEMS * WARP)
     load_then_store<EMIT_ITEMS, WARP>(
         first, kept,
         [&](int i) { return p.op.load(base + list[i]); },

@@ -5,31 +5,7 @@
 // then merged with the old ones by output position, so a long row stalls nothing.
 #include "compact.cuh"
 #include "expand.cuh"
-
-template <class I> struct Pattern {
-  const I *offsets, *indices;
-  i64 cols;
-
-  struct Slot { I position; bool stored; };
-
-  // Where the cell is, or where it would be inserted.
-  DEVICE Slot locate(i64 row, I col) const {
-    I begin = offsets[row], end = offsets[row + 1];
-    // Each line of memory touched is a random access. So start where evenly spread columns
-    // would be, and bracket that guess by its usual error; a bad guess costs two probes.
-    I probe = begin + least(I(float(col) / float(cols) * float(end - begin)), I(end - begin - 1));
-    const I reach = I(1) << (64 - __clzll(end - begin)) / 2 >> 1;
-    for (int probes = 0; begin < end; probes++) {
-      const I found = indices[probe];
-      if (found == col) return {probe, true};
-      if (found < col) begin = probe + 1; else end = probe;
-      const I half = (end - begin) / 2;
-      const I step = probes == 0 ? least(reach, half) : half;
-      probe = found < col ? begin + step : end - 1 - step;
-    }
-    return {begin, false};
-  }
-};
+#include "pattern.cuh"
 
 template <class I, class W> struct Sample {
   W* out;

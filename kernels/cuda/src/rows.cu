@@ -3,6 +3,7 @@
 // A contiguous range of rows is a copy. Any other choice scans the rows' lengths and then
 // copies by output position, so neither a long row nor a repeated one unbalances the grid.
 #include "expand.cuh"
+#include "pattern.cuh"
 
 // Rebases the offsets of a range of rows, and tells the host where its entries lie.
 template <class I> struct SliceOffsets {
@@ -42,9 +43,28 @@ template <class I> struct MeasureRows {
   }
 };
 
+// The same for the part of each sorted row that lies in the columns [first, end).
+template <class I> struct MeasureRowParts : MeasureRows<I> {
+  Pattern<I> pattern;
+  i64 first, end;
+
+  DEVICE typename MeasureRows<I>::Row load(i64 k) const {
+    const auto row = MeasureRows<I>::load(k);
+    const auto find = [&](i64 col) { return pattern.search(row.begin, row.begin + row.length, I(col)).position; };
+    const I begin = find(first);
+    return {begin, I(find(end) - begin)};
+  }
+};
+
 template <class I, class W> struct GatherRows : CopyEntries<I, W> {
   const I* shifts;
-  DEVICE auto load(I k, I row) const { return this->in.get(k + shifts[row]); }
+  i64 first_column;
+
+  DEVICE auto load(I k, I row) const {
+    auto entry = this->in.get(k + shifts[row]);
+    entry.index -= I(first_column);
+    return entry;
+  }
 };
 
 // Turns each entry into one for every place at which its column was asked for. The rows being
@@ -65,8 +85,4 @@ template <class I, class W> struct ListEntries {
     rows[k] = triplet.row;
     out.put(k, triplet.entry);
   }
-};
-
-template <class I> struct ListRows : Output<I> {
-  DEVICE I load(I, I row) const { return row; }
 };

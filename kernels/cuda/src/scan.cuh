@@ -56,10 +56,7 @@ struct Chain {
   }
   // Positions before the first tile read as a running total of zero.
   DEVICE Link peek(i64 at) const { return {at < 0 ? stamp << 42 | 1ull << 41 : links[at]}; }
-  DEVICE Link await(i64 at, Link link) const {
-    while (link.bits >> 42 != stamp) link = peek(at);
-    return link;
-  }
+  DEVICE bool is_current(Link link) const { return link.bits >> 42 == stamp; }
 };
 
 // Returns the sum of all earlier blocks' sums. The last block writes the grand total.
@@ -70,7 +67,8 @@ DEVICE i64 scan_blocks(const Chain& chain, i64 sum, i64* total) {
     i64 before = 0;
     u32 complete = 0;
     for (i64 at = i64(blockIdx.x) - 1 - lane_id(); !complete; at -= WARP) {
-      const Chain::Link link = chain.await(at, chain.peek(at));
+      Chain::Link link;
+      do link = chain.peek(at); while (!chain.is_current(link));
       complete = __ballot_sync(ALL_LANES, link.is_running_total());
       before += __shfl_sync(ALL_LANES, warp_scan(link.sum()), complete ? __ffs(complete) - 1 : WARP - 1);
     }
@@ -84,22 +82,20 @@ DEVICE i64 scan_blocks(const Chain& chain, i64 sum, i64* total) {
   return result;
 }
 
-constexpr int SCAN_ITEMS = 8;
-
 template <class Op> struct Scan { i64 count; Chain chain; i64* total; Op op; };
 
 // Calls op.store(k, item, sum of the earlier items' lengths) for item = op.load(k), and once
-// more with k = count and an empty item.
-template <class Op> __global__ void __launch_bounds__(THREADS) scan(const __grid_constant__ Scan<Op> p) {
+// more with k = count and an empty item. A thread takes ITEMS of them.
+template <class Op, int ITEMS> __global__ void __launch_bounds__(THREADS) scan(const __grid_constant__ Scan<Op> p) {
   typedef decltype(p.op.load(0)) Item;
-  const i64 first = (i64(blockIdx.x) * THREADS + warp_id() * WARP) * SCAN_ITEMS + lane_id();
-  Item items[SCAN_ITEMS];
+  const i64 first = (i64(blockIdx.x) * THREADS + warp_id() * WARP) * ITEMS + lane_id();
+  Item items[ITEMS];
 #pragma unroll
-  for (int i = 0; i < SCAN_ITEMS; i++) items[i] = first + i * WARP < p.count ? p.op.load(first + i * WARP) : Item{};
+  for (int i = 0; i < ITEMS; i++) items[i] = first + i * WARP < p.count ? p.op.load(first + i * WARP) : Item{};
 
-  i64 before[SCAN_ITEMS], sum = 0;
+  i64 before[ITEMS], sum = 0;
 #pragma unroll
-  for (int i = 0; i < SCAN_ITEMS; i++) {
+  for (int i = 0; i < ITEMS; i++) {
     const i64 through = sum + warp_scan(i64(items[i].length));
     before[i] = through - items[i].length;
     sum = __shfl_sync(ALL_LANES, through, WARP - 1);
@@ -107,6 +103,6 @@ template <class Op> __global__ void __launch_bounds__(THREADS) scan(const __grid
   const Scanned<i64> warps = scan_warps<THREADS / WARP>(sum);
   const i64 base = scan_blocks(p.chain, warps.total, p.total) + warps.before;
 #pragma unroll
-  for (int i = 0; i < SCAN_ITEMS; i++)
+  for (int i = 0; i < ITEMS; i++)
     if (first + i * WARP <= p.count) p.op.store(first + i * WARP, items[i], base + before[i]);
 }

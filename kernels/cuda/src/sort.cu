@@ -1,25 +1,23 @@
 // sort.cu: a stable radix sort of entries by one of their coordinates, low digits first.
 //
-// count_digits counts all of a coordinate's digits at once. A sort_pass then takes one sweep:
-// a block ranks its tile, learns each digit's start from earlier tiles by look-back, and moves
-// every array through shared memory so that its writes come in runs.
+// count_digits counts all of a coordinate's digits at once; each sort_pass then takes one sweep.
 // Bytes:  each pass reads and writes the entries once.
+// Loses:  to a copy where runs are short, since tiles share the sectors at their ends.
 #include "expand.cuh"
-
-constexpr int DIGIT_BITS = 8;
-constexpr int DIGITS = 1 << DIGIT_BITS;
+#include "sort_tile.cuh"
 
 template <class I> struct CountDigits {
   u64* counts;  // DIGITS for each pass, starting as zeros
   const I* keys;
-  i64 count, passes, bits;
+  i64 count, passes;
+  u64 ends;  // a byte for each pass: the bit after its digit
 };
 
 template <class I> __global__ void __launch_bounds__(THREADS) count_digits(const __grid_constant__ CountDigits<I> p) {
   constexpr int MAX_PASSES = 8 * sizeof(I) / DIGIT_BITS;
   constexpr i64 TILE = THREADS * TRANSFORM_ITEMS;
   __shared__ u32 counts[MAX_PASSES * DIGITS];
-  const int passes = int(p.passes), bits = int(p.bits);
+  const int passes = int(p.passes);
   for (int k = threadIdx.x; k < passes * DIGITS; k += THREADS) counts[k] = 0;
   __syncthreads();
   for (i64 base = blockIdx.x * TILE; base < p.count; base += gridDim.x * TILE)
@@ -28,17 +26,15 @@ template <class I> __global__ void __launch_bounds__(THREADS) count_digits(const
         [&](int i) { return p.keys[base + i]; },
         [&](int, I key) {
 #pragma unroll
-          for (int pass = 0; pass < MAX_PASSES; pass++)
-            if (pass < passes) atomicAdd(&counts[pass * DIGITS + (u32(key >> pass * bits) & bits_below(bits))], 1u);
+          for (int pass = 0; pass < MAX_PASSES; pass++) {
+            const int begin = u8(p.ends << 8 >> 8 * pass), end = u8(p.ends >> 8 * pass);
+            if (pass < passes) atomicAdd(&counts[pass * DIGITS + (u32(key >> begin) & bits_below(end - begin))], 1u);
+          }
         });
   __syncthreads();
   for (int k = threadIdx.x; k < passes * DIGITS; k += THREADS)
     if (counts[k]) atomicAdd(&p.counts[k], u64(counts[k]));
 }
-
-constexpr int SORT_THREADS = 512;
-constexpr int SORT_WARPS = SORT_THREADS / WARP;
-constexpr int SORT_TILE_BYTES = 32768;  // of the widest array
 
 template <class I, int RANK, class W> struct Columns {
   I* coords[RANK];  // the first is the key
@@ -47,139 +43,96 @@ template <class I, int RANK, class W> struct Columns {
 
 template <class I, int RANK, class W> struct SortPass {
   Columns<I, RANK, W> out, in;
-  i64 count, shift, bits;
-  const u64* digit_counts;
-  Chain chain;  // DIGITS links for each tile
+  Digit digit;
+  Segments<I> rows;  // without FROM_OFFSETS, only its count is set
 };
 
-// One warp's tally of one digit.
-struct __align__(8) Tally { u32 lanes, count; };
+// A transposition starts and ends with a compressed axis, and need not write either one out.
+constexpr int FROM_OFFSETS = 1;  // the second coordinate is the entry's row
+constexpr int TO_COUNTS = 2;     // out.coords[0], which starts as zeros, counts each key
 
-// Counts each lane's digit, and returns how many equal ones the warp has seen before it.
-DEVICE u32 count_in_order(Tally* tallies, u32 digit) {
-  atomicOr(&tallies[digit].lanes, 1u << lane_id());
-  __syncwarp();
-  const Tally tally = tallies[digit];
-  __syncwarp();
-  const u32 earlier = tally.lanes & bits_below(lane_id());
-  if (!earlier) tallies[digit] = {0, tally.count + __popc(tally.lanes)};
-  __syncwarp();
-  return tally.count + __popc(earlier);
-}
-
-// The sum of one digit's counts in all earlier tiles.
-DEVICE i64 digit_look_back(const Chain& chain, i64 link) {
-  constexpr int WINDOW = 4;
-  i64 before = 0;
-  for (;; link -= WINDOW * DIGITS) {
-    Chain::Link seen[WINDOW];
-#pragma unroll
-    for (int k = 0; k < WINDOW; k++) seen[k] = chain.peek(link - (k + 1) * DIGITS);
-#pragma unroll
-    for (int k = 0; k < WINDOW; k++) {
-      const Chain::Link earlier = chain.await(link - (k + 1) * DIGITS, seen[k]);
-      before += earlier.sum();
-      if (earlier.is_running_total()) return before;
-    }
+// Adds each run of equal keys to its count, as the difference of its two ends.
+template <class I> DEVICE void count_keys(I* counts, const I* sorted, int size) {
+  Unsigned<I>* const to = reinterpret_cast<Unsigned<I>*>(counts);
+#pragma unroll 4
+  for (int end = threadIdx.x + 1; end <= size; end += THREADS) {
+    const I key = sorted[end - 1], next = end < size ? sorted[end] : I(-1);
+    if (key == next) continue;
+    atomicAdd(to + key, Unsigned<I>(end));
+    if (next >= 0) atomicAdd(to + next, Unsigned<I>(-end));
   }
 }
 
-template <class I, class W> struct SortTile {
-  static constexpr int SIZE = SORT_TILE_BYTES / (sizeof(W) > sizeof(I) ? sizeof(W) : sizeof(I));
-
-  union { I coords[SIZE]; W values[SIZE]; Tally tallies[SORT_WARPS][DIGITS]; };
-  u8 sorted_digits[SIZE];
-  I destinations[DIGITS];  // where a digit's run goes, less its place in the tile
-};
-
-template <bool FULL, class I, int RANK, class W> DEVICE void sort_tile(const SortPass<I, RANK, W>& p, SortTile<I, W>& tile) {
-  constexpr int TILE = SortTile<I, W>::SIZE, ITEMS = TILE / SORT_THREADS;
-  const i64 base = i64(blockIdx.x) * TILE;
-  const int size = FULL ? TILE : int(p.count - base);
+template <bool FULL, int ENDS, class I, int RANK, class W>
+DEVICE void sort_tile(const SortPass<I, RANK, W>& p, SortTile<I, W>& tile) {
+  constexpr int SIZE = SortTile<I, W>::SIZE, ITEMS = SortTile<I, W>::ITEMS;
+  const i64 base = i64(blockIdx.x) * SIZE;
+  const int size = FULL ? SIZE : int(p.rows.count - base);
   const int first = warp_id() * WARP * ITEMS + lane_id();
-  const u32 digit_mask = bits_below(int(p.bits));
-  const auto digit_of = [&](I key) { return u32(key >> int(p.shift)) & digit_mask; };
   const auto load = [&](auto* items, const auto* from, auto padding) {
     from += base + first;
 #pragma unroll
     for (int i = 0; i < ITEMS; i++) items[i] = FULL || first + i * WARP < size ? from[i * WARP] : padding;
   };
-
-  I coords[ITEMS];
-  load(coords, p.in.coords[0], I(-1));  // all ones sort to the end of the last tile
-  Tally* const tallies = tile.tallies[warp_id()];
-#pragma unroll
-  for (int k = 0; k < DIGITS; k += WARP) tallies[k + lane_id()] = {};
-  __syncwarp();
   u32 places[ITEMS];
-#pragma unroll
-  for (int i = 0; i < ITEMS; i++) places[i] = count_in_order(tallies, digit_of(coords[i]));
-  __syncthreads();
-
-  // A thread for each digit turns the warps' counts into their starts in the sorted tile. One
-  // scan serves the tile's counts, in the low bits, and the whole array's above them.
-  const int digit = threadIdx.x;
-  const i64 link = i64(blockIdx.x) * DIGITS + digit;
-  u32 in_tile = 0;
-  u64 both = 0;
-  if (digit <= digit_mask) {
-#pragma unroll
-    for (int warp = 0; warp < SORT_WARPS; warp++) in_tile += tile.tallies[warp][digit].count;
-    p.chain.publish(link, in_tile, false);
-    both = p.digit_counts[digit] << 16 | in_tile;
-  }
-  const u64 through = warp_scan(both);
-  const u64 starts = scan_warps<SORT_WARPS>(through).before + through - both;
-  if (digit <= digit_mask) {
-    tile.destinations[digit] = I((starts >> 16) - u16(starts));
-    u32 start = u16(starts);
-#pragma unroll
-    for (int warp = 0; warp < SORT_WARPS; warp++) {
-      const u32 count = tile.tallies[warp][digit].count;
-      tile.tallies[warp][digit].count = start;
-      start += count;
-    }
-  }
-  __syncthreads();
-#pragma unroll
-  for (int i = 0; i < ITEMS; i++) places[i] += tallies[digit_of(coords[i])].count;
-
   const auto stage = [&](auto* sorted, const auto* items) {
     __syncthreads();
 #pragma unroll
     for (int i = 0; i < ITEMS; i++) sorted[places[i]] = items[i];
   };
-  const auto write = [&](auto* to, const auto* sorted, bool is_key) {
+  const auto write = [&](auto* to, const auto* sorted, int slots) {
     __syncthreads();
-#pragma unroll
-    for (int i = 0; i < ITEMS; i++) {
-      const int k = threadIdx.x + i * SORT_THREADS;
-      if (is_key) tile.sorted_digits[k] = u8(digit_of(tile.coords[k]));
-      if (FULL || k < size) to[tile.destinations[tile.sorted_digits[k]] + k] = sorted[k];
-    }
+    tile.slots.write(to, sorted, slots);
   };
 
+  I coords[ITEMS];
+  load(coords, p.in.coords[0], I(-1));  // all ones sort to the end of the last tile
+  const TileSegments<I, ITEMS> rows = {p.rows, I(base), size};
+  if (ENDS & FROM_OFFSETS) rows.find_bounds();
+  Run<I> run = tile.rank(p.digit, coords, places);
+  stage(tile.coords, coords);
+  tile.look_back(p.digit, run);
+  run.length = greatest(least(run.length, size - run.start), 0);
+
   // Each array is requested before the previous one is written, to hide its latency.
+  constexpr int STORED = ENDS & FROM_OFFSETS ? 1 : RANK;
   W values[ITEMS];
+  int slots = 0;
 #pragma unroll
-  for (int axis = 0; axis < RANK; axis++) {
-    stage(tile.coords, coords);
-    if (axis + 1 < RANK) load(coords, p.in.coords[(axis + 1) % RANK], I(0));
+  for (int axis = 0; axis < STORED; axis++) {
+    if (axis > 0) stage(tile.coords, coords);
+    if (axis + 1 < STORED) load(coords, p.in.coords[(axis + 1) % RANK], I(0));
     else load(values, p.in.values, W{});
-    if (axis == 0 && digit <= digit_mask) {
-      const i64 before = digit_look_back(p.chain, link);
-      p.chain.publish(link, before + in_tile, true);
-      tile.destinations[digit] += I(before);
-    }
-    write(p.out.coords[axis], tile.coords, axis == 0);
+    if (axis == 0) slots = tile.slots.cut(run);
+    if (axis == 0 && ENDS & TO_COUNTS) count_keys(p.out.coords[0], tile.coords, size);
+    else write(p.out.coords[axis], tile.coords, slots);
   }
   stage(tile.values, values);
-  write(p.out.values, tile.values, false);
+  write(p.out.values, tile.values, slots);
+
+  if constexpr (ENDS & FROM_OFFSETS) {
+    __syncthreads();
+    rows.with_lookup(tile.marks, [&](auto row_of) {
+#pragma unroll
+      for (int i = 0; i < ITEMS; i++) coords[i] = row_of(FULL ? first + i * WARP : least(first + i * WARP, size - 1));
+    });
+    stage(tile.coords, coords);
+    write(p.out.coords[1], tile.coords, slots);
+  }
 }
 
-template <class I, int RANK, class W>
-__global__ void __launch_bounds__(SORT_THREADS, 2) sort_pass(const __grid_constant__ SortPass<I, RANK, W> p) {
+template <class I, int RANK, class W, int ENDS = 0>
+__global__ void __launch_bounds__(THREADS, 2) sort_pass(const __grid_constant__ SortPass<I, RANK, W> p) {
   __shared__ SortTile<I, W> tile;
-  if (i64(blockIdx.x + 1) * tile.SIZE <= p.count) sort_tile<true>(p, tile);
-  else sort_tile<false>(p, tile);
+  if (i64(blockIdx.x + 1) * tile.SIZE <= p.rows.count) sort_tile<true, ENDS>(p, tile);
+  else sort_tile<false, ENDS>(p, tile);
 }
+
+// Turns counts into offsets, in place.
+template <class I> struct SumCounts {
+  I* counts;
+
+  struct Count { I length; };
+  DEVICE Count load(i64 k) const { return {counts[k]}; }
+  DEVICE void store(i64 k, Count, i64 before) const { counts[k] = I(before); }
+};

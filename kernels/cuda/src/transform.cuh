@@ -13,24 +13,23 @@ template <class Op> __global__ void __launch_bounds__(THREADS) for_each(const __
   if (k < p.count) p.op(k);
 }
 
-// Runs store(i, load(i)) for i = first, first + STRIDE, ... below end, at most ITEMS times.
-// All loads come before any store, so that they are in flight together.
+// Runs store(i, load(i)) for those of i = first, first + STRIDE, ... (ITEMS in all) that lie
+// in [0, end). All loads come before any store, so that they are in flight together.
 template <int ITEMS, int STRIDE, class Load, class Store>
 DEVICE void load_then_store(int first, int end, Load load, Store store) {
-  decltype(load(0)) items[ITEMS];
-  if (first + (ITEMS - 1) * STRIDE < end) {
+  const auto run = [&](auto inside) {
+    decltype(load(0)) items[ITEMS];
 #pragma unroll
-    for (int i = 0; i < ITEMS; i++) items[i] = load(first + i * STRIDE);
+    for (int i = 0; i < ITEMS; i++)
+      if (inside(first + i * STRIDE)) items[i] = load(first + i * STRIDE);
 #pragma unroll
-    for (int i = 0; i < ITEMS; i++) store(first + i * STRIDE, items[i]);
-    return;
-  }
-#pragma unroll
-  for (int i = 0; i < ITEMS; i++)
-    if (first + i * STRIDE < end) items[i] = load(first + i * STRIDE);
-#pragma unroll
-  for (int i = 0; i < ITEMS; i++)
-    if (first + i * STRIDE < end) store(first + i * STRIDE, items[i]);
+    for (int i = 0; i < ITEMS; i++)
+      if (inside(first + i * STRIDE)) store(first + i * STRIDE, items[i]);
+  };
+  // The whole warp takes one path, or its stores would be split.
+  const int warp_first = first - lane_id();
+  if (warp_first >= 0 && warp_first + (ITEMS - 1) * STRIDE + WARP <= end) run([](int) { return true; });
+  else run([&](int i) { return u32(i) < u32(end); });
 }
 
 // For operations bound by bandwidth: op.store(k, op.load(k)).
