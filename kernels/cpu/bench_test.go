@@ -30,8 +30,7 @@ func skewed(random *rand.Rand, n, _, _ int) (row, col int) {
 		row += bit * one(p >= 76)
 		col += bit * one(57 <= p && p < 76 || p >= 95)
 	}
-	scramble := func(id int) int { return int(hash(int64(id)) >> 20 % uint64(n)) }
-	return scramble(row), scramble(col)
+	return int(scramble(int64(row)) % uint64(n)), int(scramble(int64(col)) % uint64(n))
 }
 
 func oneLongRow(random *rand.Rand, n, _, k int) (row, col int) {
@@ -88,7 +87,8 @@ func BenchmarkOperations(b *testing.B) {
 		{"banded", banded, 1 << 18, 1 << 23, narrow, float},
 		{"long-row", oneLongRow, 1 << 21, 1 << 22, narrow, float},
 		{"long-column", oneLongColumn, 1 << 21, 1 << 22, narrow, float},
-		{"empty-rows", mostlyEmpty, 1 << 21, 1 << 20, narrow, float},
+		{"empty-rows", mostlyEmpty, 1 << 20, 1 << 21, narrow, float},
+		{"hub", oneLongRow, 1 << 18, 1 << 19, narrow, float},
 		{"complex", uniform, 1 << 17, 1 << 22, wide, tensor.Complex128},
 	} {
 		b.Run(input.name, func(b *testing.B) {

@@ -1,71 +1,8 @@
 package cpu
 
 import (
-	"math/bits"
-	"unsafe"
-
 	"github.com/sparsetrace/sparsetrace/kernels/internal/backend"
 )
-
-// A columnMap takes old column ids to new ones, a block at a time. Most entries
-// are usually dropped, so that is decided first, and as cheaply as possible.
-type columnMap[I index] struct {
-	// sieve sets bit j of masks[k] to whether ids[k][j] may be selected.
-	sieve func(masks []uint8, ids [][8]I)
-	// rename replaces sieved ids by their first new ones. It reports whether the
-	// sieve is exact; if not, the ids that it was wrong about become -1.
-	rename func(ids []I) bool
-	// repeats are by new id, and nil if no old id is selected twice.
-	repeats []repeat[I]
-}
-
-// octet packs eight flags into a byte.
-func octet(a, b, c, d, e, f, g, h uint8) uint8 {
-	return uint8(uint(a) + 2*uint(b) + 4*(uint(c)+2*uint(d)) + 16*(uint(e)+2*uint(f)+4*(uint(g)+2*uint(h))))
-}
-
-// A rangeMap selects a range, by arithmetic alone.
-type rangeMap[I index] struct{ stride }
-
-func newRangeMap[I index](ids backend.IDs) columnMap[I] {
-	m := &rangeMap[I]{newStride(ids)}
-	return columnMap[I]{sieve: m.sieve, rename: m.rename}
-}
-
-func (m *rangeMap[I]) sieve(masks []uint8, ids [][8]I) {
-	masks, s := masks[:len(ids)], m.stride
-	// The comparison's borrow is shifted straight into the mask.
-	push := func(mask, place uint64) uint64 {
-		_, inside := bits.Sub64(place, s.count, 0)
-		mask, _ = bits.Add64(mask, mask, inside)
-		return mask
-	}
-	if s.consecutive() {
-		for k := range ids {
-			id, start := &ids[k], s.start
-			mask := push(push(push(push(0, uint64(widen(id[7]))-start), uint64(widen(id[6]))-start), uint64(widen(id[5]))-start), uint64(widen(id[4]))-start)
-			masks[k] = uint8(push(push(push(push(mask, uint64(widen(id[3]))-start), uint64(widen(id[2]))-start), uint64(widen(id[1]))-start), uint64(widen(id[0]))-start))
-		}
-		return
-	}
-	for k := range ids {
-		id := &ids[k]
-		mask := push(push(push(push(0, s.place(widen(id[7]))), s.place(widen(id[6]))), s.place(widen(id[5]))), s.place(widen(id[4])))
-		masks[k] = uint8(push(push(push(push(mask, s.place(widen(id[3]))), s.place(widen(id[2]))), s.place(widen(id[1]))), s.place(widen(id[0]))))
-	}
-}
-
-func (m *rangeMap[I]) rename(ids []I) bool {
-	s := m.stride
-	if s.consecutive() {
-		add(ids, -I(s.start))
-		return true
-	}
-	for k, id := range ids {
-		ids[k] = I(s.place(widen(id)))
-	}
-	return true
-}
 
 // pickColumns keeps the entries whose columns are in m. Each part collects its
 // own in scratch, so that the operand is read once and the result has its exact size.
@@ -82,7 +19,7 @@ func (t typed[I, V]) pickColumns(result *backend.Compressed, a backend.Compresse
 	kept, before := make([]int, parts), make([]int, parts+1)
 	t.run(parts, func(part int) {
 		whole := cut(picked.offsets, parts, part)
-		p := picker[I, V]{columnMap: m, indices: indices[whole.from-base:], values: values[whole.from-base:]}
+		p := picker[I, V]{sifter: sifter[I]{columnMap: m}, indices: indices[whole.from-base:], values: values[whole.from-base:]}
 		for c := range blocks(picked.offsets, whole, blockSize) {
 			if picked.adjoin() {
 				p.pick(src.indices[c.from:c.to], src.values[c.from:c.to], offsets, picked.offsets, c)
@@ -112,32 +49,23 @@ func (t typed[I, V]) pickColumns(result *backend.Compressed, a backend.Compresse
 
 // A picker collects one part's entries.
 type picker[I index, V word] struct {
-	columnMap[I]
+	sifter[I]
 	indices []I // the first new id of each entry
 	values  []V
 	kept    int
 	entries int // what the kept ones come to, with their repeats
 
-	masks   [blockSize/64 + 1]uint64 // a bit for each entry of the block
-	before  [blockSize/64 + 1]int    // by mask, the bits that are set in the earlier ones
-	list    [blockSize]uint16
-	tail    [1][8]I
 	through []I // by sieved entry, the entries that those before it come to
 }
 
 // pick adds the block c, and writes the ends of its rows to offsets.
 func (p *picker[I, V]) pick(ids []I, values []V, offsets, oldOffsets []I, c stretch) {
-	masks := p.mask(ids)
-	n := 0
-	for word, mask := range masks {
-		p.before[word] = n
-		n += bits.OnesCount64(mask)
-	}
+	n := p.sift(ids)
 	if n == len(ids) {
 		copy(p.indices[p.kept:], ids)
 		copy(p.values[p.kept:], values)
 	} else if n > 0 {
-		compact(p.indices[p.kept:], p.values[p.kept:], ids, values, listBits(p.list[:], cast[uint8](masks)[:(len(ids)+7)/8]))
+		compact(p.indices[p.kept:], p.values[p.kept:], ids, values, p.positions())
 	}
 	ids, values = p.indices[p.kept:][:n], p.values[p.kept:][:n]
 	ends, oldEnds := offsets[c.row+1:c.endRow+1], oldOffsets[c.row+1:c.endRow+1]
@@ -159,53 +87,6 @@ func (p *picker[I, V]) pick(ids []I, values []V, offsets, oldOffsets []I, c stre
 	p.kept += n
 }
 
-// mask returns a bit for each id, and at least one clear bit after those.
-func (p *picker[I, V]) mask(ids []I) []uint64 {
-	masks, whole := p.masks[:len(ids)/64+1], len(ids)/8
-	masks[len(masks)-1] = 0
-	octets := cast[uint8](masks) // both supported architectures are little-endian
-	p.sieve(octets, cast[[8]I](ids))
-	if rest := copy(p.tail[0][:], ids[8*whole:]); rest > 0 {
-		p.sieve(octets[whole:], p.tail[:])
-		octets[whole] &= 1<<rest - 1
-	}
-	return masks
-}
-
-// setBits has, for each byte, the positions of its set bits in 16 bits each, and their number.
-var setBits = func() (table [256]struct {
-	positions [2]uint64
-	count     int
-}) {
-	for mask := range table {
-		entry := &table[mask]
-		for bit := range 8 {
-			if mask>>bit&1 != 0 {
-				cast[uint16](entry.positions[:])[entry.count] = uint16(bit)
-				entry.count++
-			}
-		}
-	}
-	return table
-}()
-
-// listBits lists the positions of the set bits, a byte at a time and without a
-// branch. The list has room for all bits.
-//
-//go:noinline
-func listBits(list []uint16, masks []uint8) []uint16 {
-	const eachOfFour = 0x0001_0001_0001_0001
-	_ = list[:8*len(masks)]
-	n, base := 0, uint64(0)
-	for _, mask := range masks {
-		entry, dst := &setBits[mask], (*[2]uint64)(unsafe.Pointer(unchecked(list, n)))
-		dst[0], dst[1] = entry.positions[0]+base, entry.positions[1]+base
-		n += entry.count
-		base += 8 * eachOfFour
-	}
-	return list[:n]
-}
-
 // compact copies the entries at some valid, ascending positions. The
 // destination may start where the entries do.
 //
@@ -214,22 +95,6 @@ func compact[I index, V word](dstIDs []I, dstValues []V, ids []I, values []V, at
 	dstIDs, dstValues = dstIDs[:len(at)], dstValues[:len(at)]
 	for n, k := range at {
 		dstIDs[n], dstValues[n] = *unchecked(ids, int(k)), *unchecked(values, int(k))
-	}
-}
-
-// rankEnds sets each end to base plus the bits that are set before the old end.
-//
-//go:noinline
-func (p *picker[I, V]) rankEnds(ends, oldEnds []I, from, base int) {
-	ends = ends[:len(oldEnds)]
-	for row := 0; row < len(ends); row++ {
-		k := uint(widen(oldEnds[row]) - from)
-		end := I(base + p.before[k/64] + bits.OnesCount64(p.masks[k/64]&(1<<(k%64)-1)))
-		ends[row] = end
-		for last := skipEmpty(oldEnds, row); row < last; row += emptyRun {
-			run := chunkAt(ends, row+1)
-			run.a, run.b = quad[I]{end, end, end, end}, quad[I]{end, end, end, end}
-		}
 	}
 }
 

@@ -113,9 +113,16 @@ func newSparseMap[I index](h *host, n int) *sparseMap[I] {
 // hash spreads ids over its high bits, by the golden ratio.
 func hash[I index](id I) uint64 { return uint64(widen(id)) * 0x9e3779b97f4a7c15 }
 
+// scramble hashes again, because ids at some strides hash close together. That
+// does flags little harm, but would make probes long.
+func scramble[I index](id I) uint64 {
+	h := hash(id)
+	return hash(int64(h ^ h>>32))
+}
+
 func (m *sparseMap[I]) insert(old, id I) I {
 	m.flags[hash(old)>>(m.flagShift&63)] = 1
-	for at := int(hash(old) >> (m.slotShift & 63)); ; at = (at + 1) & (len(m.slots) - 1) {
+	for at := int(scramble(old) >> (m.slotShift & 63)); ; at = (at + 1) & (len(m.slots) - 1) {
 		if found := m.slots[at]; found.old == old || found.old < 0 {
 			m.slots[at] = slot[I]{old, id}
 			return found.first
@@ -151,7 +158,7 @@ func (m *sparseMap[I]) probe(ids []I, active []uint16, distance int) []uint16 {
 	slots, shift, n := m.slots, m.slotShift&63, 0
 	for _, k := range active {
 		id := ids[k]
-		found := slots[(int(hash(id)>>shift)+distance)&(len(slots)-1)]
+		found := slots[(int(scramble(id)>>shift)+distance)&(len(slots)-1)]
 		goOn := one(found.old != id) & one(found.old >= 0)
 		ids[k] = found.first ^ (found.first^id)&I(-goOn)
 		active[n] = k

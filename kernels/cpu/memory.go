@@ -78,7 +78,11 @@ func (a *allocator) Release(region backend.Region) { unmap(a.mappings, unsafe.Sl
 
 // cast returns the memory of s as elements of another type without pointers.
 func cast[T, S any](s []S) []T {
-	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*sizeOf[S]()/sizeOf[T]())
+	n := len(s) * sizeOf[S]() / sizeOf[T]()
+	if n == 0 {
+		return nil
+	}
+	return unsafe.Slice((*T)(unsafe.Pointer(&s[0])), n)
 }
 
 // unchecked returns &s[k] for a k that is known to be valid. It serves the few
@@ -89,9 +93,6 @@ func unchecked[T any](s []T, k int) *T {
 
 // view returns a's elements.
 func view[T any](a backend.Array) []T {
-	if a.Len == 0 {
-		return nil
-	}
 	return cast[T](a.Host[:a.Size()])
 }
 

@@ -3,7 +3,6 @@ package cpu
 import (
 	"iter"
 	"sort"
-	"unsafe"
 
 	"github.com/sparsetrace/sparsetrace/kernels/internal/backend"
 )
@@ -147,112 +146,6 @@ func (t typed[I, V]) copySegments(dst, src csr[I, V], s segments[I], shift I) {
 			add(indices, -shift)
 		}
 	})
-}
-
-// A chunk is a few elements that move without a call or a branch. Copying whole
-// chunks spares most rows a misprediction, and the next row overwrites the excess.
-type (
-	chunk[T any] struct{ a, b, c, d quad[T] }
-	quad[T any]  struct{ a, b, c, d T }
-)
-
-const chunkSize = 16
-
-func chunkAt[T any](s []T, k int) *chunk[T] { return (*chunk[T])(unsafe.Pointer(unchecked(s, k))) }
-
-// copyStretch copies the entries in a stretch of a's segments.
-func (a *csr[I, V]) copyStretch(indices []I, values []V, s *segments[I], c stretch) {
-	indices, values = indices[:c.to-c.from], values[:c.to-c.from]
-	for row, at := c.row, c.from; at < c.to; at = int(s.offsets[row]) {
-		end, from := min(int(s.offsets[row+1]), c.to), int(s.starts[row]-s.offsets[row])+at
-		copy(indices[at-c.from:end-c.from], a.indices[from:])
-		copy(values[at-c.from:end-c.from], a.values[from:])
-		if row++; row < c.endRow {
-			row += copyShort(indices[end-c.from:], values[end-c.from:], a.indices, a.values, s.starts[row:c.endRow], s.offsets[row:])
-		}
-	}
-}
-
-// copyShort copies segments by chunks, and returns how many. It stops at one
-// that is long, or so near an end that its last chunk might not fit.
-//
-//go:noinline
-func copyShort[I index, V word](indices []I, values []V, srcIndices []I, srcValues []V, starts, offsets []I) int {
-	const longest = 8 * chunkSize
-	lastAt, lastFrom, at := len(indices)-chunkSize, len(srcIndices)-longest, 0
-	offsets = offsets[:len(starts)+1]
-	tiny := tinyRows(offsets)
-	for row := 0; row < len(starts); row++ {
-		from, n := widen(starts[row]), widen(*unchecked(offsets, row+1)-*unchecked(offsets, row))
-		switch {
-		case n > longest || at+n > lastAt || from > lastFrom:
-			return row
-		case n <= tiny:
-			chunkAt(indices, at).a, chunkAt(values, at).a = chunkAt(srcIndices, from).a, chunkAt(srcValues, from).a
-			row = skipEmpty(offsets, row+1) - 1
-		default:
-			for k := 0; ; {
-				*chunkAt(indices, at+k) = *chunkAt(srcIndices, from+k)
-				*chunkAt(values, at+k) = *chunkAt(srcValues, from+k)
-				if k += chunkSize; k >= n {
-					break
-				}
-			}
-		}
-		at += n
-	}
-	return len(starts)
-}
-
-// tinyRows returns the length up to which a row should get a quad instead of a
-// chunk. Unless rows are mostly that short, asking costs more than it saves.
-func tinyRows[I index](offsets []I) int {
-	if entryCount(offsets) < 3*len(offsets) {
-		return 4
-	}
-	return -1
-}
-
-// emptyRun is how many empty rows in succession are worth a branch.
-const emptyRun = 8
-
-// skipEmpty returns row, or a later one if many rows from it on are empty.
-func skipEmpty[I index](offsets []I, row int) int {
-	for row+emptyRun < len(offsets) && *unchecked(offsets, row+emptyRun) == *unchecked(offsets, row) {
-		row += emptyRun
-	}
-	return row
-}
-
-// numberRows writes the row of each entry of the stretch c to dst.
-//
-//go:noinline
-func numberRows[I index](dst, offsets []I, c stretch) {
-	dst = dst[:c.to-c.from]
-	tiny := tinyRows(offsets[c.row : c.endRow+1])
-	for row, at := c.row, 0; at < len(dst); row++ {
-		end := widen(offsets[row+1]) - c.from
-		four := quad[I]{I(row), I(row), I(row), I(row)}
-		switch {
-		case end > len(dst)-chunkSize:
-			for end = min(end, len(dst)); at+4 <= end; at += 4 {
-				chunkAt(dst, at).a = four
-			}
-			fill(dst[at:end], I(row))
-		case end-at <= tiny:
-			chunkAt(dst, at).a = four
-			row = skipEmpty(offsets, row+1) - 1
-		default:
-			for {
-				b := chunkAt(dst, at)
-				b.a, b.b, b.c, b.d = four, four, four, four
-				if at += chunkSize; at >= end {
-					break
-				}
-			}
-		}
-		at = end
-	}
 }
 
 func (t typed[I, V]) expand(a backend.Compressed) backend.Entries {

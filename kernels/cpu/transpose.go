@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/sparsetrace/sparsetrace/kernels/internal/backend"
 )
@@ -20,10 +21,54 @@ func (t typed[I, V]) transpose(a backend.Compressed) backend.Compressed {
 		return result
 	}
 	lanes := min(t.lanes(4*n), 1+2*n/(a.Cols+1)) // each has a cursor for every column
-	src.distribute(t.host, dst.offsets, lanes, 0, func(cursors, rows, cols []I, values []V) {
-		scatterEntries(dst.indices, dst.values, cursors, rows, cols, values)
+	cursors, block := tabulate(t.host, dst.offsets, 0, lanes, src.counter(lanes, 0))
+	defer block.Free()
+	if lanes > 1 && seams(cursors)*4*perLine > n {
+		t.scatterByColumns(dst, src, cursors[0], lanes)
+		return result
+	}
+	t.run(lanes, func(lane int) {
+		src.eachBlock(cut(src.offsets, lanes, lane), func(rows, cols []I, values []V) {
+			scatterEntries(dst.indices, dst.values, cursors[lane], rows, cols, values)
+		})
 	})
 	return result
+}
+
+// seams estimates in how many places one lane's entries of a column would
+// follow another's. Cores fight over the cache line at each.
+func seams[I index](cursors [][]I) (total int) {
+	const samples = 128
+	cols := len(cursors[0])
+	step := cols/samples | 1
+	for col := 0; col+1 < cols; col += step {
+		for lane, end := len(cursors)-1, cursors[0][col+1]; lane > 0; lane-- {
+			start := cursors[lane][col]
+			total += step * one(cursors[0][col] < start && start < end)
+			end = start
+		}
+	}
+	return total
+}
+
+// scatterByColumns gives each lane some columns, which it sieves from all the
+// entries. Reading them all costs less than sharing what is written.
+func (t typed[I, V]) scatterByColumns(dst, src csr[I, V], cursors []I, lanes int) {
+	bounds := make([]int, lanes+1)
+	for lane := range lanes {
+		from, _ := share(len(src.indices), lanes, lane)
+		bounds[lane], _ = slices.BinarySearch(cursors, I(from))
+	}
+	bounds[lanes] = len(cursors)
+	t.run(lanes, func(lane int) {
+		first, end := bounds[lane], bounds[lane+1]
+		copy(dst.offsets[first+1:], cursors[first:end])
+		s := sifter[I]{columnMap: newRangeMap[I](backend.IDs{Start: first, Count: end - first, Step: 1})}
+		src.eachBlock(cut(src.offsets, 1, 0), func(rows, cols []I, values []V) {
+			s.sift(cols)
+			scatterListed(dst.indices, dst.values, dst.offsets[1:], rows, cols, values, s.positions())
+		})
+	})
 }
 
 // scattered estimates, from a few windows, whether most ids are far from those
@@ -42,20 +87,21 @@ func scattered[I index](ids []I) bool {
 	return 2*fresh > seen
 }
 
-// distribute sorts a's entries into bins of 1<<shift columns, as the function
-// [distribute] does. It hands them to scatter a block at a time.
-func (a csr[I, V]) distribute(h *host, bounds []I, lanes int, shift uint, scatter func(cursors, rows, cols []I, values []V)) {
-	distribute(h, bounds, 0, lanes, func(lane int, counts []I) {
+// counter returns what counts a lane's entries in bins of 1<<shift columns.
+func (a csr[I, V]) counter(lanes int, shift uint) func(lane int, counts []I) {
+	return func(lane int, counts []I) {
 		c := cut(a.offsets, lanes, lane)
 		countColumns(counts, a.indices[c.from:c.to], shift)
-	}, func(lane int, cursors []I) {
-		whole := cut(a.offsets, lanes, lane)
-		rows := make([]I, min(blockSize, whole.to-whole.from))
-		for c := range blocks(a.offsets, whole, blockSize) {
-			numberRows(rows, a.offsets, c)
-			scatter(cursors, rows, a.indices[c.from:c.to], a.values[c.from:c.to])
-		}
-	})
+	}
+}
+
+// eachBlock calls body on the entries of a stretch, a block at a time.
+func (a csr[I, V]) eachBlock(whole stretch, body func(rows, cols []I, values []V)) {
+	rows := make([]I, min(blockSize, whole.to-whole.from))
+	for c := range blocks(a.offsets, whole, blockSize) {
+		numberRows(rows, a.offsets, c)
+		body(rows, a.indices[c.from:c.to], a.values[c.from:c.to])
+	}
 }
 
 // A triplet is an entry in a band of columns, which it counts from the first.
@@ -74,8 +120,10 @@ func (t typed[I, V]) transposeInBands(dst, src csr[I, V]) {
 	bounds := make([]I, bands+1)
 	triplets, block := scratch[triplet[I, V]](t.host, n)
 	defer block.Free()
-	src.distribute(t.host, bounds, lanes, shift, func(cursors, rows, cols []I, values []V) {
-		scatterToBands(triplets, cursors, rows, cols, values, shift)
+	distribute(t.host, bounds, 0, lanes, src.counter(lanes, shift), func(lane int, cursors []I) {
+		src.eachBlock(cut(src.offsets, lanes, lane), func(rows, cols []I, values []V) {
+			scatterToBands(triplets, cursors, rows, cols, values, shift)
+		})
 	})
 
 	open := func(b int) (band []triplet[I, V], offsets []I, heavy bool) {
@@ -122,6 +170,19 @@ func scatterEntries[I index, V word](indices []I, values []V, cursors, rows, col
 		at := widen(*cursor)
 		*cursor = I(at + 1)
 		indices[at], values[at] = rows[k], src[k]
+	}
+}
+
+// scatterListed is [scatterEntries] for the entries at some valid positions.
+//
+//go:noinline
+func scatterListed[I index, V word](indices []I, values []V, cursors, rows, cols []I, src []V, list []uint16) {
+	for _, position := range list {
+		k := int(position)
+		cursor := unchecked(cursors, widen(*unchecked(cols, k)))
+		at := widen(*cursor)
+		*cursor = I(at + 1)
+		*unchecked(indices, at), *unchecked(values, at) = *unchecked(rows, k), *unchecked(src, k)
 	}
 }
 

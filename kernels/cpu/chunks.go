@@ -1,0 +1,123 @@
+package cpu
+
+import "unsafe"
+
+// Chunks and quads are a few elements that move without a call or a branch.
+// Writing rows in whole ones spares most of them a misprediction, and the next
+// row overwrites the excess.
+type (
+	chunk[T any] struct{ a, b, c, d quad[T] }
+	quad[T any]  struct{ a, b, c, d T }
+)
+
+const chunkSize = 16
+
+// pieceAt returns the chunk or quad that starts at s[k], which must have room for it.
+func pieceAt[P, T any](s []T, k int) *P { return (*P)(unsafe.Pointer(unchecked(s, k))) }
+
+// wantsQuads reports whether most rows are too short for a chunk to pay.
+func (c stretch) wantsQuads() bool { return c.to-c.from < 3*(c.endRow-c.row) }
+
+// emptyRun is how many empty rows in succession are worth a branch.
+const emptyRun = 8
+
+// startsEmptyRun reports whether at least that many rows from row on are empty.
+func startsEmptyRun[I index](offsets []I, row int) bool {
+	return row+emptyRun < len(offsets) && *unchecked(offsets, row+emptyRun) == *unchecked(offsets, row)
+}
+
+// copyStretch copies the entries in a stretch of a's segments.
+func (a *csr[I, V]) copyStretch(indices []I, values []V, s *segments[I], c stretch) {
+	indices, values = indices[:c.to-c.from], values[:c.to-c.from]
+	short := copyShort[chunk[I], chunk[V], I, V]
+	if c.wantsQuads() {
+		short = copyShort[quad[I], quad[V], I, V]
+	}
+	for row, at := c.row, c.from; at < c.to; at = int(s.offsets[row]) {
+		end, from := min(int(s.offsets[row+1]), c.to), int(s.starts[row]-s.offsets[row])+at
+		copy(indices[at-c.from:end-c.from], a.indices[from:])
+		copy(values[at-c.from:end-c.from], a.values[from:])
+		if row++; row < c.endRow {
+			row += short(indices[end-c.from:], values[end-c.from:], a, s.starts[row:], s.offsets[row:c.endRow+1])
+		}
+	}
+}
+
+// copyShort copies segments by pieces, and returns how many. It stops at one
+// that is long, or so near an end that its last piece might not fit.
+func copyShort[PI, PV any, I index, V word](indices []I, values []V, src *csr[I, V], starts, offsets []I) int {
+	const longest = 8 * chunkSize
+	piece, srcIndices, srcValues := sizeOf[PI]()/sizeOf[I](), src.indices, src.values
+	lastAt, lastFrom := len(indices)-piece, len(srcIndices)-longest
+	row := 0
+	for at := 0; row+1 < len(offsets); row++ {
+		if piece < chunkSize && startsEmptyRun(offsets, row) {
+			row += emptyRun - 1
+			continue
+		}
+		from, n := widen(*unchecked(starts, row)), widen(*unchecked(offsets, row+1)-*unchecked(offsets, row))
+		end := at + n
+		if n > longest || end > lastAt || from > lastFrom {
+			break
+		}
+		for {
+			*pieceAt[PI](indices, at) = *pieceAt[PI](srcIndices, from)
+			*pieceAt[PV](values, at) = *pieceAt[PV](srcValues, from)
+			if at, from = at+piece, from+piece; at >= end {
+				break
+			}
+		}
+		at = end
+	}
+	return row
+}
+
+// numberRows writes the row of each entry of the stretch c to dst.
+func numberRows[I index](dst, offsets []I, c stretch) {
+	dst = dst[:c.to-c.from]
+	short := numberShort[chunk[I], I]
+	if c.wantsQuads() {
+		short = numberShort[quad[I], I]
+	}
+	row := short(dst, offsets[:c.endRow+1], c.row, c.from)
+	for at := max(int(offsets[row])-c.from, 0); at < len(dst); row++ {
+		for startsEmptyRun(offsets, row) {
+			row += emptyRun
+		}
+		end, r := min(int(offsets[row+1])-c.from, len(dst)), I(row)
+		for ; at+4 <= end; at += 4 {
+			*pieceAt[quad[I]](dst, at) = quad[I]{r, r, r, r}
+		}
+		fill(dst[at:end], r)
+		at = end
+	}
+}
+
+// numberShort numbers the entries from position base on by pieces, and returns
+// the first row whose last piece might not fit.
+func numberShort[P any, I index](dst, offsets []I, row, base int) int {
+	piece := sizeOf[P]() / sizeOf[I]()
+	for at := 0; row+1 < len(offsets); row++ {
+		if piece < chunkSize && startsEmptyRun(offsets, row) {
+			row += emptyRun - 1
+			continue
+		}
+		end, four := widen(*unchecked(offsets, row+1))-base, quad[I]{I(row), I(row), I(row), I(row)}
+		if end > len(dst)-piece {
+			break
+		}
+		for {
+			if piece < chunkSize {
+				*pieceAt[quad[I]](dst, at) = four
+			} else {
+				p := pieceAt[chunk[I]](dst, at)
+				p.a, p.b, p.c, p.d = four, four, four, four
+			}
+			if at += piece; at >= end {
+				break
+			}
+		}
+		at = end
+	}
+	return row
+}
