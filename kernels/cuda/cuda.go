@@ -118,7 +118,7 @@ func (g *engine) Close() error {
 func (g *engine) Reserve(size int) (backend.Region, error) {
 	address, err := driver.Ptr(0), driver.ErrOutOfMemory
 	if size < g.info.MemoryBytes {
-		address, err = g.driver.Alloc((size + 15) &^ 15) // searches read 16 bytes at a time
+		address, err = g.driver.Alloc(size)
 	}
 	if errors.Is(err, driver.ErrOutOfMemory) {
 		var free int

@@ -52,7 +52,6 @@ func TestConformanceOnShim(t *testing.T) {
 // With -short, this is the test to run under compute-sanitizer.
 func TestConformanceOnGPU(t *testing.T) {
 	gpu := openGPU(t)
-	compileAhead(gpu.engine.compiler)
 	options := conformance.Options{Seed: 2, Random: 300, Edges: 100}
 	if gpu.engine.memory.Exact = testing.Short(); !testing.Short() {
 		options = conformance.Options{Seed: 3, Random: 3000, Edges: 600, Large: 40, LargeEntries: 3 << 20}

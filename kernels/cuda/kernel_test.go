@@ -5,9 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/sparsetrace/sparsetrace/kernels/cuda/driver"
 	"github.com/sparsetrace/sparsetrace/kernels/cuda/nvrtc"
-	"github.com/sparsetrace/sparsetrace/kernels/parallel"
 	"github.com/sparsetrace/sparsetrace/kernels/tensor"
 	"github.com/sparsetrace/sparsetrace/kernels/testneed"
 )
@@ -44,13 +42,5 @@ func TestNVRTCCompilesEveryKernel(t *testing.T) {
 				t.Fatalf("compiled %d of %d kernels: %v", len(images), len(names[file]), err)
 			}
 		})
-	}
-}
-
-// compileAhead fills the disk cache on all cores; on demand, one would do it all.
-// A kernel that fails here fails again when it is used.
-func compileAhead(compiler driver.Compiler) {
-	for file, names := range instantiations() {
-		parallel.For(len(names), 1, func(k, _ int) { _, _ = compiler.Compile(file, names[k]) })
 	}
 }

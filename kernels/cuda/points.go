@@ -16,7 +16,7 @@ var (
 
 // pattern returns the fields of a Pattern.
 func pattern(a backend.Compressed) words {
-	return words{a.Offsets.Addr, a.Indices.Addr, uint64(a.Cols)}
+	return words{a.Offsets.Addr, a.Indices.Addr, uint64(a.Cols), uint64(a.Indices.Len)}
 }
 
 func (g *engine) At(dst []byte, a backend.Compressed, row, col int) {

@@ -31,7 +31,7 @@ func (g *engine) transform(k *kernel, t types, count int, op ...any) {
 // fills the GPU, and with several.
 type scanKernels struct{ short, long *kernel }
 
-const longScanItems = 8
+const longScanItems = 4
 
 func defineScan(file, op string) scanKernels {
 	return scanKernels{define(file, "scan<"+op+",1>"), define(file, fmt.Sprintf("scan<%s,%d>", op, longScanItems))}

@@ -1,15 +1,14 @@
 // pattern.cuh: search a row of a canonical CSR matrix.
 //
 // The lanes of a warp search different rows, so each probe is a memory access of its own, and
-// their number is the cost. A probe therefore reads 16 bytes, and the first goes where evenly
-// spread columns would be. The second brackets that guess by its usual error, and the rest
-// bisect, so a bad guess costs two probes.
+// their number is the cost. A probe therefore reads 16 bytes, and the first few go where evenly
+// spread columns would be. The rest bisect, which bounds the cost of bad guesses.
 #pragma once
 #include "base.cuh"
 
 template <class I> struct Pattern {
-  const I *offsets, *indices;  // indices is readable up to a multiple of 16 bytes
-  i64 cols;
+  const I *offsets, *indices;
+  i64 cols, entries;
 
   struct Slot { I position; bool stored; };
 
@@ -17,26 +16,32 @@ template <class I> struct Pattern {
   DEVICE Slot locate(i64 row, I col) const { return search(offsets[row], offsets[row + 1], col); }
 
   DEVICE Slot search(I begin, I end, I col) const {
-    constexpr int WIDTH = 16 / sizeof(I);
-    struct __align__(16) Group { I cols[WIDTH]; };
-    I probe = begin + I(least<i64>(i64(float(col) / float(cols) * float(end - begin)), end - begin - 1));
-    I reach = I(1) << (64 - __clzll(end - begin)) / 2 >> 2;
-    while (begin < end) {
-      const I first = probe & -WIDTH;
-      const Group group = *reinterpret_cast<const Group*>(indices + first);
-      const I was = begin;
-      bool stored = false;
+    I low = 0, high = I(cols);  // the columns of [begin, end) lie in [low, high)
+    for (int guesses = 4; begin < end; guesses--) {
+      const float share = guesses > 0 ? float(col - low) / float(high - low) : 0.5f;
+      const I first = (begin + I(least<i64>(i64(share * float(end - begin)), end - begin - 1))) & -WIDTH;
+      const Group group = load(first);
 #pragma unroll
       for (int i = 0; i < WIDTH; i++) {
-        if (first + i < was || first + i >= end) continue;
-        if (group.cols[i] < col) begin = first + i + 1; else end = first + i;
-        stored |= group.cols[i] == col;
+        if (first + i < begin || first + i >= end) continue;
+        const I found = group.cols[i];
+        if (found == col) return {I(first + i), true};
+        if (found < col) begin = first + i + 1, low = found + 1;
+        else end = first + i, high = found;
       }
-      if (stored) return {end, true};
-      const I step = least<I>(reach, (end - begin) / 2);
-      probe = begin > was ? begin + step : end - 1 - step;
-      reach = end - begin;
     }
     return {begin, false};
+  }
+
+ private:
+  static constexpr int WIDTH = 16 / sizeof(I);
+  struct __align__(16) Group { I cols[WIDTH]; };
+
+  DEVICE Group load(I first) const {
+    if (first <= I(entries) - WIDTH) return *reinterpret_cast<const Group*>(indices + first);
+    Group last;
+#pragma unroll
+    for (int i = 0; i < WIDTH; i++) last.cols[i] = indices[least<i64>(first + i, entries - 1)];
+    return last;
   }
 };
