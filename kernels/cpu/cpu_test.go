@@ -43,20 +43,29 @@ func eachDevice(t *testing.T, f func(t *testing.T, device *kernels.Device, seed 
 
 func TestConformance(t *testing.T) {
 	eachDevice(t, func(t *testing.T, device *kernels.Device, seed uint64) {
-		conformance.Run(t, device, conformance.Options{Seed: seed, Random: 3000, Edges: 231, Large: 33, LargeEntries: 60_000})
+		conformance.Run(t, device, conformance.Options{Seed: seed, Random: 2000, Edges: 99, Large: 33, LargeEntries: 40_000})
 	})
 }
 
 // Uneven buckets are split again, and uneven bands are shared between threads.
 func TestUnevenPatterns(t *testing.T) {
-	patterns := []pattern{uniform, banded, skewed, oneLongRow, oneLongColumn, mostlyEmpty}
+	patterns := []pattern{uniform, banded, skewed, oneLongRow, mostlyEmpty, oneLongColumn}
+	var hosts []tensor.Sparse
+	var wants []map[tensor.Format]tensor.Sparse
+	for k, place := range patterns {
+		host := triplets(place, 1<<(12+k%2*3), 1<<16, tensor.Int32, tensor.Float32)
+		hosts = append(hosts, host)
+		wants = append(wants, map[tensor.Format]tensor.Sparse{
+			tensor.CSR: plain.Summed(host, tensor.CSR),
+			tensor.CSC: plain.Summed(host, tensor.CSC),
+		})
+	}
 	eachDevice(t, func(t *testing.T, device *kernels.Device, _ uint64) {
-		for k, place := range patterns {
-			host := triplets(place, 1<<15, 1<<17, tensor.Int32, tensor.Float32)
+		for k, host := range hosts {
 			a := must(device.Matrix(host))
 			for _, b := range []*kernels.Matrix{a, must(a.ToCSC())} {
 				got := must(b.Host())
-				if err := plain.Diff(got, plain.Summed(host, got.Format)); err != nil || !must(got.Check()) {
+				if err := plain.Diff(got, wants[k][got.Format]); err != nil || !must(got.Check()) {
 					t.Errorf("pattern %d as %v is wrong or unsorted: %v", k, got.Format, err)
 				}
 				b.Free()

@@ -12,10 +12,11 @@ import (
 )
 
 const (
-	page     = 4 << 10
-	hugePage = 2 << 20
-	mapFrom  = 1 << 20  // smaller regions come from Go's heap
-	askFrom  = 16 << 20 // bytes reserved between two looks at what is available
+	cacheLine = 64
+	page      = 4 << 10
+	hugePage  = 2 << 20
+	mapFrom   = 1 << 20  // smaller regions come from Go's heap
+	askFrom   = 16 << 20 // bytes reserved between two looks at what is available
 )
 
 // An allocator maps large regions itself. That way they can have huge pages,
@@ -56,13 +57,15 @@ func (a *allocator) Reserve(size int) (backend.Region, error) {
 	if size < mapFrom {
 		return backend.Region{Host: cast[byte](make([]uint64, (size+7)/8))[:size]}, nil
 	}
-	whole := (size + hugePage - 1) &^ (hugePage - 1)
+	// Arrays that are walked in step must not fall on the same sets of the cache.
+	skew := len(a.mappings) % 16 * (page + 5*cacheLine)
+	whole := (skew + size + hugePage - 1) &^ (hugePage - 1)
 	mapping, err := unix.Mmap(-1, 0, whole+hugePage, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
 	if err != nil {
 		return backend.Region{}, &backend.MemoryError{Available: float64(hostmem.Available())}
 	}
 	_ = unix.Madvise(mapping, unix.MADV_HUGEPAGE) // only a hint
-	region := mapping[-uintptr(unsafe.Pointer(&mapping[0]))%hugePage:][:size:size]
+	region := mapping[int(-uintptr(unsafe.Pointer(&mapping[0]))%hugePage)+skew:][:size:size]
 	// Pages count as used once they are touched, and the next look at what is
 	// available has to see these.
 	a.team.each(size, func(from, to int) {

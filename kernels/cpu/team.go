@@ -42,7 +42,7 @@ type loop struct {
 
 // A counter has a cache line to itself.
 type counter struct {
-	_ [56]byte
+	_ [cacheLine - 8]byte
 	atomic.Int64
 }
 

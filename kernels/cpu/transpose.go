@@ -15,7 +15,7 @@ func (t typed[I, V]) transpose(a backend.Compressed) backend.Compressed {
 	src := t.open(a)
 	n := len(src.indices)
 	dst := t.reserve(&result, a.Values.DType, n)
-	const perLine = 16
+	const perLine = 16 // entries in a cache line
 	if min(n/perLine, a.Cols) > 8*t.bucket && scattered(src.indices) {
 		t.transposeInBands(dst, src)
 		return result
@@ -23,7 +23,8 @@ func (t typed[I, V]) transpose(a backend.Compressed) backend.Compressed {
 	lanes := min(t.lanes(4*n), 1+2*n/(a.Cols+1)) // each has a cursor for every column
 	cursors, block := tabulate(t.host, dst.offsets, 0, lanes, src.counter(lanes, 0))
 	defer block.Free()
-	if lanes > 1 && seams(cursors)*4*perLine > n {
+	const shortRow = 6 // below this, work for each row and column outweighs sharing
+	if lanes > 1 && n > shortRow*max(a.Rows, a.Cols) && seams(cursors)*4*perLine > n {
 		t.scatterByColumns(dst, src, cursors[0], lanes)
 		return result
 	}
