@@ -27,7 +27,7 @@ func New(threads int) *kernels.Device {
 // tuning holds the sizes, in entries, at which algorithms change. Tests lower
 // them, so that small inputs take the paths of large ones.
 type tuning struct {
-	grain  int // the least work that is worth handing to another thread
+	grain  int // the least work in one part of a parallel loop
 	bucket int // as many as one core sorts within its own cache
 }
 

@@ -49,7 +49,10 @@ func TestConformance(t *testing.T) {
 
 // Uneven buckets are split again, and uneven bands are shared between threads.
 func TestUnevenPatterns(t *testing.T) {
-	patterns := []pattern{uniform, banded, skewed, oneLongRow, mostlyEmpty, oneLongColumn}
+	oneHeavyBand := func(random *rand.Rand, n, _, k int) (row, col int) {
+		return random.IntN(n), random.IntN(n) * min(k%3, 1)
+	}
+	patterns := []pattern{uniform, banded, skewed, oneLongRow, mostlyEmpty, oneHeavyBand, oneLongColumn}
 	var hosts []tensor.Sparse
 	var wants []map[tensor.Format]tensor.Sparse
 	for k, place := range patterns {

@@ -137,10 +137,11 @@ func poll(ready func() bool) bool {
 // parts returns into how many parts to cut work that costs as much as copying
 // so many entries.
 func (t *team) parts(work int) int {
-	if t.threads == 1 {
+	const fewest = 8 // less work takes no longer than passing its data between cores
+	if t.threads == 1 || work/t.grain < fewest {
 		return 1
 	}
-	return max(1, min(work/t.grain, t.threads*partsPerThread))
+	return min(work/t.grain, t.threads*partsPerThread)
 }
 
 // lanes is like parts, for work in which each part has a cost of its own.
