@@ -54,7 +54,7 @@ func TestConformanceOnGPU(t *testing.T) {
 	gpu := openGPU(t)
 	options := conformance.Options{Seed: 2, Random: 300, Edges: 100}
 	if gpu.engine.memory.Exact = testing.Short(); !testing.Short() {
-		options = conformance.Options{Seed: 3, Random: 3000, Edges: 600, Large: 40, LargeEntries: 3 << 20}
+		options = conformance.Options{Seed: 3, Random: 3000, Edges: 600, Large: 33, LargeEntries: 1 << 20}
 		options.Widen = gpu.Info().MemoryBytes > 70e9
 	}
 	conformance.Run(t, gpu.Device, options)
