@@ -20,7 +20,7 @@ func (t typed[I, V]) transpose(a backend.Compressed) backend.Compressed {
 		t.transposeInBands(dst, src)
 		return result
 	}
-	lanes := min(t.lanes(n), 1+2*n/(a.Cols+1)) // each has a cursor for every column
+	lanes := min(t.lanes(2*n), 1+2*n/(a.Cols+1)) // each has a cursor for every column
 	cursors, block := tabulate(t.host, dst.offsets, 0, lanes, src.counter(lanes, 0))
 	defer block.Free()
 	const shortRow = 6 // below this, work for each row and column outweighs sharing
