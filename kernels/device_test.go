@@ -157,3 +157,32 @@ func TestConcurrentGets(t *testing.T) {
 	}
 	group.Wait()
 }
+
+// boundless is a back end whose arrays claim to be larger than any host's memory.
+type boundless struct{ backend.Backend }
+
+func (b boundless) Upload(dtype tensor.DType, data []byte) backend.Array {
+	array := b.Backend.Upload(dtype, data)
+	array.Len = 1 << 50
+	return array
+}
+
+func TestCopyToAFullHostIsRefused(t *testing.T) {
+	dev := kernels.NewDevice(boundless{cpu.New(1).Backend()})
+	for _, err := range []error{failure(must(dev.Matrix(example())).Host()), failure(must(dev.Dense([]int32{1})).Host())} {
+		if full, ok := errors.AsType[*kernels.MemoryError](err); !ok || full.Need != 4<<50 {
+			t.Errorf("got %v, want a MemoryError for 4 PiB", err)
+		}
+	}
+}
+
+func TestHugeAssignmentIsRefusedAsAWhole(t *testing.T) {
+	const side = 1 << 20
+	a := must(cpu.New(1).Matrix(tensor.Sparse{
+		Shape: []int{side, side}, Coords: []tensor.Tensor{tensor.Of([]int32{0}), tensor.Of([]int32{0})}, Values: tensor.Of([]float32{1}),
+	}))
+	err := a.Set(1)
+	if full, ok := errors.AsType[*kernels.MemoryError](err); !ok || full.Need != 12*side*side {
+		t.Errorf("got %v, want a MemoryError for a row, a column and a value in each cell", err)
+	}
+}

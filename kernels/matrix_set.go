@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/sparsetrace/sparsetrace/kernels/internal/backend"
@@ -94,8 +95,18 @@ func squeeze(shape []int) []int {
 	return slices.DeleteFunc(slices.Clone(shape), func(extent int) bool { return extent == 1 })
 }
 
+// manyCells is the size from which a dense assignment asks for the memory of its
+// writes in one piece first. Their arrays may each fit, and filling one only to
+// be refused the next would take seconds and all of the memory.
+const manyCells = 1 << 28
+
 func (o op) denseWrites(s selection, value *Dense) writes {
-	values := o.broadcast(value.cells, align(value.shape, s.shape), s.shape)
+	shape := align(value.shape, s.shape)
+	if cells := cellsIn(s.shape); cells >= manyCells {
+		size := value.DType().Size() + 2*tensor.Int32.Size()
+		o.Memory().Alloc(tensor.Uint8, min(cells, math.MaxInt/size)*size).Free()
+	}
+	values := o.broadcast(value.cells, shape, s.shape)
 	return writes{o.spread(s.terms[0], s.shape), o.spread(s.terms[1], s.shape), values}
 }
 

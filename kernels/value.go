@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sparsetrace/sparsetrace/kernels/hostmem"
 	"github.com/sparsetrace/sparsetrace/kernels/internal/backend"
 	"github.com/sparsetrace/sparsetrace/kernels/tensor"
 )
@@ -48,6 +49,9 @@ func (o op) upload(t tensor.Tensor, dtype tensor.DType) backend.Array {
 }
 
 func (o op) download(array backend.Array, shape ...int) tensor.Tensor {
+	if hostmem.Check(array.Len, array.DType.Size()) != nil {
+		backend.Fail(fmt.Errorf("copy to the host: %w", &MemoryError{Need: float64(array.Size()), Available: float64(hostmem.Available())}))
+	}
 	t := tensor.New(array.DType, shape...)
 	o.Download(t.Bytes(), array)
 	return t
