@@ -3,7 +3,6 @@ package workloads
 import (
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -28,15 +27,18 @@ const (
 	spareLines = 1 << 28
 )
 
-var suffixPattern = regexp.MustCompile(`(?s)^(.+?)((?:\+csc|\+int64)*)$`)
-
-// cutSuffixes splits a spec, unless the whole of it names a file.
+// cutSuffixes takes suffixes off a spec until what is left names a file.
 func cutSuffixes(spec string) (source, suffixes string) {
-	parts := suffixPattern.FindStringSubmatch(spec)
-	if _, err := os.Stat(spec); err == nil || parts == nil {
-		return spec, ""
+	for source = spec; ; {
+		shorter := strings.TrimSuffix(source, SuffixCSC)
+		if shorter == source {
+			shorter = strings.TrimSuffix(source, SuffixInt64)
+		}
+		if _, err := os.Stat(source); err == nil || shorter == source || shorter == "" {
+			return source, spec[len(source):]
+		}
+		source = shorter
 	}
-	return parts[1], parts[2]
 }
 
 // Source returns the file, folder or generator that a spec names.
@@ -84,8 +86,11 @@ func Open(spec string, device *kernels.Device) (kernels.Value, error) {
 	}
 	format := compressedFormat(a, max(a.Format, tensor.CSR), suffixes)
 	stored, err := upload(device, withIndexType(a, suffixes))
-	if err != nil || a.Format == format {
-		return stored, err
+	if err != nil {
+		return nil, fmt.Errorf("load %s: %w", spec, err)
+	}
+	if a.Format == format {
+		return stored, nil
 	}
 	defer stored.Free()
 	return convert(stored, format)

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -35,7 +37,7 @@ type evalCommand struct {
 }
 
 func (*evalCommand) Help() string {
-	return `Values keep the type that they have in the file.
+	return `Values keep the type that they have in the file, but narrow and unsigned integers become int32 or int64.
 
 Examples:
 
@@ -93,7 +95,11 @@ func (c *evalCommand) Run(a *app) error {
 	if c.Output == "" {
 		return printValue(a.stdout, result)
 	}
-	if err := saveValue(c.Output, result, saveDense); err != nil {
+	ctx, stop := a.interruptible() // so that no half-written file stays behind
+	defer stop()
+	if err := saveValue(ctx, c.Output, result, saveDense); errors.Is(err, context.Canceled) {
+		return fmt.Errorf("interrupted; %s was not written", c.Output)
+	} else if err != nil {
 		return err
 	}
 	_, err = fmt.Fprintln(a.stdout, describeValue(result))
@@ -110,7 +116,7 @@ func (c *evalCommand) protect(input string) error {
 	return nil
 }
 
-func saveValue(file string, v kernels.Value, asDense bool) (err error) {
+func saveValue(ctx context.Context, file string, v kernels.Value, asDense bool) (err error) {
 	if asDense {
 		v, err = v.ToDense()
 	} else if x, ok := v.(*kernels.COO); ok && hasFill(x) {
@@ -124,9 +130,9 @@ func saveValue(file string, v kernels.Value, asDense bool) (err error) {
 		return err
 	}
 	if sparse, ok := host.(tensor.Sparse); ok {
-		return matrixfile.Save(file, sparse)
+		return matrixfile.Save(ctx, file, sparse)
 	}
-	return matrixfile.SaveDense(file, host.(tensor.Tensor))
+	return matrixfile.SaveDense(ctx, file, host.(tensor.Tensor))
 }
 
 func hasFill(x *kernels.COO) bool { return tensor.Sparse{Fill: x.Fill()}.HasFill() }

@@ -22,10 +22,10 @@ func newEvalWorkspace(t *testing.T) workspace {
 	w.write("t.tns", "1 1 1 7\n2 3 2 8\n")
 	w.write("huge.mtx", "%%MatrixMarket matrix coordinate integer general\n1000000000000 1000000000000 1\n5 6 7\n")
 	filled := tensor.Sparse{Shape: []int{3}, Coords: []tensor.Tensor{tensor.Of([]int{0, 1})}, Values: tensor.Of([]int{4, 5}), Fill: tensor.Scalar(9)}
-	if err := matrixfile.Save("fill.npz", filled); err != nil {
+	if err := matrixfile.Save(t.Context(), "fill.npz", filled); err != nil {
 		t.Fatal(err)
 	}
-	if err := matrixfile.SaveDense("rows.npy", tensor.Of([]int{2, 0})); err != nil {
+	if err := matrixfile.SaveDense(t.Context(), "rows.npy", tensor.Of([]int{2, 0})); err != nil {
 		t.Fatal(err)
 	}
 	return w
@@ -83,6 +83,7 @@ func TestEvalRefusesInOneLineAndLosesNothing(t *testing.T) {
 	if err := os.Symlink("a.mtx", "link.mtx"); err != nil {
 		t.Fatal(err)
 	}
+	w.write("unsigned.mtx", "%%MatrixMarket matrix array unsigned-integer general\n1 1\n18446744073709551615\n")
 	rows := w.read("rows.npy")
 	for _, test := range []struct {
 		status     int
@@ -98,6 +99,7 @@ func TestEvalRefusesInOneLineAndLosesNothing(t *testing.T) {
 		{exitError, "a.mtx A[@none.npy]", "none.npy"},
 		{exitError, "t.tns A[0,0,0]=1", "assigned"},
 		{exitError, "huge.mtx A -o out.npy", "out.npy"},
+		{exitError, "unsigned.mtx A", "unsigned.mtx: int64 cannot hold"},
 		{exitError, "uniform:0x1 A", "uniform:0x1"},
 	} {
 		stdout, stderr := w.profile(test.status, evalOnCPU+test.line)
@@ -105,7 +107,7 @@ func TestEvalRefusesInOneLineAndLosesNothing(t *testing.T) {
 			t.Errorf("%s: printed %q and %q", test.line, stdout, stderr)
 		}
 	}
-	if entries, _ := os.ReadDir("."); len(entries) != 7 || w.read("a.mtx") != smallMatrix || w.read("rows.npy") != rows {
+	if entries, _ := os.ReadDir("."); len(entries) != 8 || w.read("a.mtx") != smallMatrix || w.read("rows.npy") != rows {
 		t.Errorf("the files have changed: %v", entries)
 	}
 }

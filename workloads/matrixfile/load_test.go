@@ -133,6 +133,8 @@ var faultySamples = []sample{
 	{"a.tns", "# c\n", "load a.tns: the file has no entries"},
 	{"a.tns", "# c\n1 1 1\n\n1 1\n", `load a.tns:4: "1 1" has 2 fields, not 3`},
 	{"a.tns", "1 1 1\r2 2 2\r", "load a.tns:1: a carriage return is inside the line"},
+	{"a.tns", "# c\r1 1 1\r2 2 2\n3 3 3\n", "load a.tns:1: a carriage return is inside the line"},
+	{"a.tns", "1 1 1\n1\n", `load a.tns:2: "1" has 1 field, not 3`},
 	{"a.smtx", "2, 3, 2\n0 3 2\n0 1\n", "load a.smtx:2: row offset 1 is 3, outside 0..2"},
 	{"a.smtx", "2, 3, 2\n0 1 2\n0 3\n", "load a.smtx:3: column 3 is outside 0..2"},
 	{"a.smtx", "2, 3, 2\n0 1 2\n0", "load a.smtx:3: the file ends after 3 of 3 row offsets and 1 of 2 columns"},
@@ -166,6 +168,7 @@ func TestSamples(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	for content, want := range map[string]string{
+		banner + "array real general\n10000000 10000000\n":           "2: an array of 100000000000000 entries needs 1.4 PiB of memory",
 		realGeneral + "9 9 100000000000000\n":                        "2: an array of 100000000000000 entries needs 1.4 PiB of memory",
 		realGeneral + "1 1 1\n" + strings.Repeat(" ", maxLine+1<<20): "3: the line is longer than 16 MiB",
 	} {
@@ -198,12 +201,13 @@ func TestList(t *testing.T) {
 }
 
 func BenchmarkLoad(b *testing.B) {
+	b.Chdir(b.TempDir())
 	for _, scale := range []int{6, 17} {
 		m := must(generate.Spec{Kind: "uniform", Scale: scale, Degree: 16}.Generate(1, tensor.Float64))
-		for _, name := range []string{"a.mtx", "a.npz"} {
-			file := filepath.Join(b.TempDir(), name)
-			must(0, Save(file, m))
-			b.Run(fmt.Sprint(name, "/scale=", scale), func(b *testing.B) {
+		must(0, errors.Join(Save(b.Context(), "a.mtx", m), Save(b.Context(), "a.npz", m), SaveDense(b.Context(), "array.mtx", m.Values)))
+		writeFile(b, "a.mtx.gz", gzipped(string(must(os.ReadFile("a.mtx")))))
+		for _, file := range []string{"a.mtx", "a.mtx.gz", "array.mtx", "a.npz"} {
+			b.Run(fmt.Sprint(file, "/scale=", scale), func(b *testing.B) {
 				b.SetBytes(must(os.Stat(file)).Size())
 				for b.Loop() {
 					must(Load(file))

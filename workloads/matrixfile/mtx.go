@@ -48,7 +48,7 @@ func readMatrixMarket(in input) (tensor.Sparse, error) {
 	if h.isArray {
 		return h.readArray(text)
 	}
-	return h.readCoordinates(text)
+	return h.readEntries(text, &layout{h.shape, h.field, h.symmetry}, nil)
 }
 
 // checkPromise refuses more entries, of so many numbers each, than a text can hold.
@@ -172,17 +172,24 @@ func (h *marketHeader) readRecords(text *textReader, l *layout, claim func(*batc
 	return err
 }
 
-func (h *marketHeader) readCoordinates(text *textReader) (tensor.Sparse, error) {
-	room := h.records
+// readEntries reads records of the given layout, which place turns into entries
+// unless they have coordinates of their own.
+func (h *marketHeader) readEntries(text *textReader, l *layout, place func(*batch) error) (tensor.Sparse, error) {
+	room := h.records // what zeros and the diagonal leave unused is never touched
 	if h.symmetry != general {
-		room = 2 * min(room, math.MaxInt/2) // what the diagonal leaves unused is never touched
+		room = 2 * min(room, math.MaxInt/2)
 	}
 	m, err := newCOO(h.matrixShape(), h.field.dtype, room)
 	if err != nil {
 		return tensor.Sparse{}, atLine(h.line, err)
 	}
 	stored := 0
-	err = h.readRecords(text, &layout{h.shape, h.field, h.symmetry}, func(b *batch) (func(), error) {
+	err = h.readRecords(text, l, func(b *batch) (func(), error) {
+		if place != nil {
+			if err := place(b); err != nil {
+				return nil, err
+			}
+		}
 		at := stored
 		stored += b.stored()
 		return func() { b.copyTo(m, at) }, nil
@@ -208,21 +215,20 @@ func (h *marketHeader) readArray(text *textReader) (tensor.Sparse, error) {
 		magnitude = math.MaxUint64
 	}
 	var (
-		cells   = layout{shape, h.field, h.symmetry}
-		entries = pile{dtype: h.field.dtype}
-		kept    batch
-		r       record
+		cells = layout{shape, h.field, h.symmetry}
+		kept  batch
+		r     record
 	)
 	row, column := &r.coords[0], &r.coords[1]
 	*row = firstRow(0)
-	err := h.readRecords(text, &layout{field: h.field}, func(b *batch) (func(), error) {
+	return h.readEntries(text, &layout{field: h.field}, func(b *batch) error {
 		kept.reset(2)
 		for i := range b.records {
-			r.value = [2]uint64{}
-			copy(r.value[:words], b.values[i*words:])
-			if (r.value[0]|r.value[1])&magnitude != 0 {
+			first, last := b.values[i*words], b.values[(i+1)*words-1]
+			if (first|last)&magnitude != 0 {
+				r.value[0], r.value[1] = first, last
 				if err := cells.add(&kept, &r); err != nil {
-					return nil, recordError{i, err}
+					return recordError{i, err}
 				}
 			}
 			if *row++; *row == int64(shape[0]) {
@@ -232,10 +238,6 @@ func (h *marketHeader) readArray(text *textReader) (tensor.Sparse, error) {
 		}
 		b.coords, kept.coords = kept.coords, b.coords
 		b.values, kept.values = kept.values, b.values
-		return entries.add(b, shape)
+		return nil
 	})
-	if err != nil {
-		return tensor.Sparse{}, err
-	}
-	return entries.join(shape)
 }

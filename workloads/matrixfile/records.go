@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/sparsetrace/sparsetrace/kernels/tensor"
 )
 
@@ -87,7 +89,7 @@ func (l *layout) add(b *batch, r *record) error {
 	for axis := range b.coords {
 		b.coords[axis] = append(b.coords[axis], r.coords[axis])
 	}
-	b.addValue(r.value, l.field)
+	b.addValue(r.value[0], r.value[1], l.field)
 	if l.symmetry == general || r.coords[0] == r.coords[1] {
 		return nil
 	}
@@ -107,14 +109,16 @@ func (l *layout) add(b *batch, r *record) error {
 	}
 	b.coords[0] = append(b.coords[0], r.coords[1])
 	b.coords[1] = append(b.coords[1], r.coords[0])
-	b.addValue(value, l.field)
+	b.addValue(value[0], value[1], l.field)
 	return nil
 }
 
-func (b *batch) addValue(value [2]uint64, f field) {
-	b.values = append(b.values, value[0])
+// addValue takes the words apart because loading both at once would have to wait
+// for the stores that have just written them.
+func (b *batch) addValue(first, second uint64, f field) {
+	b.values = append(b.values, first)
 	if f.dtype == tensor.Complex128 {
-		b.values = append(b.values, value[1])
+		b.values = append(b.values, second)
 	}
 }
 
@@ -170,7 +174,7 @@ func (l *layout) parseLine(line []byte, r *record) (isRecord bool, err error) {
 		return false, err
 	}
 	if want := len(l.extents) + l.field.numbers; len(words) != want {
-		return false, fmt.Errorf("%s has %d fields, not %d", quote(bytes.TrimSpace(line)), len(words), want)
+		return false, fmt.Errorf("%s has %s, not %d", quote(bytes.TrimSpace(line)), english.Plural(len(words), "field", ""), want)
 	}
 	for axis, extent := range l.extents {
 		coord, err := parseInteger(words[axis])

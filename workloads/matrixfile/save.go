@@ -2,6 +2,7 @@ package matrixfile
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -42,8 +43,9 @@ func saveError(file string, err error) error {
 // Save writes m to a .npz or .mtx file, which it replaces only once the new one
 // is complete. A .npz file is SciPy's; with a fill value it is pydata/sparse's,
 // and m must be canonical. A .mtx file takes one or two axes and no fill value.
-func Save(file string, m tensor.Sparse) error {
-	return save(file, func(w io.Writer) error {
+// If ctx ends first, what has been written is removed.
+func Save(ctx context.Context, file string, m tensor.Sparse) error {
+	return save(ctx, file, func(w io.Writer) error {
 		canonical, err := m.Check()
 		switch extension := outputExtension(file); {
 		case err != nil:
@@ -61,35 +63,38 @@ func Save(file string, m tensor.Sparse) error {
 
 // SaveDense is like [Save] for a dense array. It writes a .npy file, a Matrix
 // Market array of up to two axes, or the cells that are not zero as .npz.
-func SaveDense(file string, t tensor.Tensor) error {
-	return save(file, func(w io.Writer) error {
+func SaveDense(ctx context.Context, file string, t tensor.Tensor) error {
+	return save(ctx, file, func(w io.Writer) error {
 		switch extension := outputExtension(file); {
 		case t.DType() == 0:
 			return errors.New("the tensor is absent")
 		case extension == ".npy":
 			return toNPY(t).write(w)
-		case extension == ".mtx":
+		case extension == ".mtx" && t.Len() > 0:
 			return writeMarketArray(w, t)
 		}
 		m, err := nonZeros(t)
 		if err != nil {
 			return fmt.Errorf("%w; save it as .npy", err)
 		}
+		if outputExtension(file) == ".mtx" { // an array without rows crashes scipy.io.mmread
+			return writeMarketCoordinates(w, m)
+		}
 		return writeNPZ(w, m)
 	})
 }
 
-func save(file string, write func(io.Writer) error) error {
+func save(ctx context.Context, file string, write func(io.Writer) error) error {
 	if _, err := CheckOutput(file); err != nil {
 		return err
 	}
-	if err := replace(file, write); err != nil {
+	if err := replace(ctx, file, write); err != nil {
 		return saveError(file, err)
 	}
 	return nil
 }
 
-func replace(file string, write func(io.Writer) error) error {
+func replace(ctx context.Context, file string, write func(io.Writer) error) error {
 	if target, err := filepath.EvalSymlinks(file); err == nil {
 		file = target
 	}
@@ -99,7 +104,7 @@ func replace(file string, write func(io.Writer) error) error {
 		return err
 	}
 	defer func() { _ = pending.Cleanup() }() // the first error is the one to report
-	buffered := bufio.NewWriterSize(pending, 1<<20)
+	buffered := bufio.NewWriterSize(stoppableWriter{pending, ctx.Err}, 1<<20)
 	if err := write(buffered); err != nil {
 		return err
 	}
@@ -107,4 +112,17 @@ func replace(file string, write func(io.Writer) error) error {
 		return err
 	}
 	return pending.CloseAtomicallyReplace()
+}
+
+// A stoppableWriter fails once stopped returns an error.
+type stoppableWriter struct {
+	w       io.Writer
+	stopped func() error
+}
+
+func (s stoppableWriter) Write(p []byte) (int, error) {
+	if err := s.stopped(); err != nil {
+		return 0, err
+	}
+	return s.w.Write(p)
 }

@@ -2,6 +2,7 @@ package matrixfile
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"maps"
@@ -24,11 +25,11 @@ func TestRoundTrip(t *testing.T) {
 		if i%2 == 1 {
 			m.Format = tensor.CSC
 		}
-		must(0, Save("a.npz", m))
+		must(0, Save(t.Context(), "a.npz", m))
 		if got := must(Load("a.npz")); !reflect.DeepEqual(got, m) {
 			t.Errorf("%v changed in .npz", dtype)
 		}
-		must(0, Save("a.mtx", m))
+		must(0, Save(t.Context(), "a.mtx", m))
 		if !maps.Equal(cellsOf(must(Load("a.mtx"))), cellsOf(m)) {
 			t.Errorf("%v changed in .mtx", dtype)
 		}
@@ -42,15 +43,18 @@ func TestFailedSaveKeepsTheOldFile(t *testing.T) {
 	for _, name := range names {
 		writeFile(t, name, "old")
 	}
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
 	for want, err := range map[string]error{
-		"save a.mtx: a .mtx file has no place for a fill value": Save("a.mtx", filled),
-		"save a.npy: a .npy file holds a dense array":           Save("a.npy", filled),
-		"save a.npz: pydata/sparse would misread":               Save("a.npz", filled),
-		"save a.txt: the name must end in":                      Save("a.txt", filled),
-		"save no/a.npz: no such file or directory":              Save("no/a.npz", filled),
-		"save a.mtx: a .mtx file holds at most 2 axes":          SaveDense("a.mtx", tensor.New(tensor.Bool, 1, 1, 1)),
-		"save a.npz: a scalar has no sparse form":               SaveDense("a.npz", tensor.Scalar(1)),
-		"save a.npy: disk full": save("a.npy", func(w io.Writer) error {
+		"save a.npy: context canceled":                          SaveDense(ended, "a.npy", tensor.Scalar(1)),
+		"save a.mtx: a .mtx file has no place for a fill value": Save(t.Context(), "a.mtx", filled),
+		"save a.npy: a .npy file holds a dense array":           Save(t.Context(), "a.npy", filled),
+		"save a.npz: pydata/sparse would misread":               Save(t.Context(), "a.npz", filled),
+		"save a.txt: the name must end in":                      Save(t.Context(), "a.txt", filled),
+		"save no/a.npz: no such file or directory":              Save(t.Context(), "no/a.npz", filled),
+		"save a.mtx: a .mtx file holds at most 2 axes":          SaveDense(t.Context(), "a.mtx", tensor.New(tensor.Bool, 1, 1, 1)),
+		"save a.npz: a scalar has no sparse form":               SaveDense(t.Context(), "a.npz", tensor.Scalar(1)),
+		"save a.npy: disk full": save(t.Context(), "a.npy", func(w io.Writer) error {
 			must(w.Write(make([]byte, 3<<20)))
 			return errors.New("disk full")
 		}),
@@ -69,10 +73,18 @@ func TestFailedSaveKeepsTheOldFile(t *testing.T) {
 	}
 }
 
+func TestEmptyArrayIsSavedAsCoordinates(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(0, SaveDense(t.Context(), "a.mtx", tensor.New(tensor.Float64, 0, 3)))
+	if got := string(must(os.ReadFile("a.mtx"))); got != realGeneral+"0 3 0\n" {
+		t.Errorf("the file holds %q", got)
+	}
+}
+
 func TestSaveKeepsLinksAndPermissions(t *testing.T) {
 	t.Chdir(t.TempDir())
 	must(0, os.Symlink(writeFile(t, "a.npy", "old"), "link.npy"))
-	must(0, SaveDense("link.npy", tensor.Scalar(7)))
+	must(0, SaveDense(t.Context(), "link.npy", tensor.Scalar(7)))
 	if got, mode := must(LoadDense("a.npy")), must(os.Stat("a.npy")).Mode(); got.String() != "int64(7)" || mode != 0o600 {
 		t.Errorf("the target holds %v with mode %v", got, mode)
 	}
@@ -96,15 +108,15 @@ func TestAgainstPython(t *testing.T) {
 		var errs []error
 		if filepath.Ext(file) == ".npy" {
 			dense := must(LoadDense(file))
-			errs = append(errs, SaveDense(copied+".npy", dense))
+			errs = append(errs, SaveDense(t.Context(), copied+".npy", dense))
 			if len(dense.Shape()) == 2 {
-				errs = append(errs, SaveDense(copied+".mtx", dense), SaveDense(copied+".npz", dense))
+				errs = append(errs, SaveDense(t.Context(), copied+".mtx", dense), SaveDense(t.Context(), copied+".npz", dense))
 			}
 		} else {
 			m := must(Load(file))
-			errs = append(errs, Save(copied+".npz", m))
+			errs = append(errs, Save(t.Context(), copied+".npz", m))
 			if len(m.Shape) == 2 && !m.HasFill() {
-				errs = append(errs, Save(copied+".mtx", m))
+				errs = append(errs, Save(t.Context(), copied+".mtx", m))
 			}
 		}
 		if err := errors.Join(errs...); err != nil {

@@ -16,26 +16,28 @@ import (
 // the first record gives the rank, and the largest coordinates the shape.
 func readFROSTT(in input) (tensor.Sparse, error) {
 	text := newTextReader(in)
-	first, err := text.nextRecord()
-	if errors.Is(err, io.EOF) {
-		return tensor.Sparse{}, errors.New("the file has no entries, so it has no shape")
+	var first []byte
+	var words []string
+	for len(words) == 0 { // comments too are split, since a carriage return in one may hide records
+		var err error
+		if first, err = text.nextLine(); errors.Is(err, io.EOF) {
+			return tensor.Sparse{}, errors.New("the file has no entries, so it has no shape")
+		} else if err != nil {
+			return tensor.Sparse{}, err
+		}
+		if words, err = splitLine(first); err != nil {
+			return tensor.Sparse{}, atLine(text.line, err)
+		}
 	}
-	if err != nil {
-		return tensor.Sparse{}, err
-	}
-	words, err := splitLine(first)
 	rank := len(words) - 1
-	if err == nil && (rank < 1 || rank > tensor.MaxRank) {
-		err = fmt.Errorf("expected 1 to %d coordinates and a value, found %s", tensor.MaxRank, quote(first))
-	}
-	if err != nil {
-		return tensor.Sparse{}, atLine(text.line, err)
+	if rank < 1 || rank > tensor.MaxRank {
+		return tensor.Sparse{}, atLine(text.line, fmt.Errorf("expected 1 to %d coordinates and a value, found %s", tensor.MaxRank, quote(first)))
 	}
 	text = &textReader{bufio.NewReader(io.MultiReader(bytes.NewReader(append(first, '\n')), text)), text.line - 1}
 
 	records := layout{extents: slices.Repeat([]int{math.MaxInt}, rank), field: realField}
 	shape, entries := make([]int, rank), pile{dtype: realField.dtype}
-	err = text.readBody(body{
+	err := text.readBody(body{
 		separators: "\n",
 		parse: func(b *batch, limit int) error {
 			err := records.parse(b, limit)

@@ -246,7 +246,7 @@ func (b *bench) compareRow(row *Row, env *harness.Env, p *workloads.Problem, fil
 		if digests[0] != digests[len(digests)-1] {
 			return harness.Wrongf("the id-map modes give different results")
 		}
-		r, err := files.request(p, b.Budget)
+		r, err := files.request(b.ctx, p, b.Budget)
 		if err != nil {
 			return err
 		}

@@ -2,6 +2,7 @@ package peers
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -56,7 +57,7 @@ func newExchange(size int) (*exchange, error) {
 
 func (e *exchange) close() { _ = os.RemoveAll(e.folder) } // it is temporary
 
-func (e *exchange) file(t tensor.Tensor) (string, error) {
+func (e *exchange) file(ctx context.Context, t tensor.Tensor) (string, error) {
 	var address *byte
 	if t.Len() > 0 {
 		address = &t.Bytes()[0]
@@ -66,16 +67,16 @@ func (e *exchange) file(t tensor.Tensor) (string, error) {
 	}
 	e.count++
 	path := filepath.Join(e.folder, fmt.Sprint(e.count, ".npy"))
-	err := matrixfile.SaveDense(path, t)
+	err := matrixfile.SaveDense(ctx, path, t)
 	if err == nil {
 		e.written[address] = path
 	}
 	return path, err
 }
 
-func (e *exchange) request(p *workloads.Problem, budget time.Duration) (r request, err error) {
+func (e *exchange) request(ctx context.Context, p *workloads.Problem, budget time.Duration) (r request, err error) {
 	file := func(t tensor.Tensor) string {
-		path, fileErr := e.file(t)
+		path, fileErr := e.file(ctx, t)
 		err = cmp.Or(err, fileErr)
 		return path
 	}
