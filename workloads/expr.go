@@ -35,7 +35,7 @@ func exprWorkload(source string) (harness.Workload, error) {
 		if p.Input.Format == tensor.COO {
 			return nil, harness.Skipf("an assignment needs a matrix, and %s", whyNoMatrix(p.Input))
 		}
-		p.Action = Set
+		p.Action, p.work = Set, writeWork
 		return p, nil
 	}}.Workload(), nil
 }

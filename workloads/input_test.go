@@ -34,6 +34,7 @@ func TestSpecs(t *testing.T) {
 	want := tensor.Sparse{Shape: []int{2, 3}, Coords: []tensor.Tensor{tensor.Of([]int{0, 1}), tensor.Of([]int{2, 0})}, Values: tensor.Of([]float64{2, 5})}
 	for spec, layout := range map[string]string{
 		"d/a.mtx": "csr int32", "d/a.mtx+csc": "csc int32", "d/a.mtx+int64+csc": "csc int64", "odd+csc": "csr int32", "uniform:4x4+int64": "csr int64",
+		"odd+csc+csc": "csc int32", "odd+csc+int64": "csr int64",
 	} {
 		a := mustLoad(t, spec)
 		if got, err := a.Format.String()+" "+a.Coords[0].DType().String(), plain.Diff(a, want); got != layout || err != nil {
@@ -92,11 +93,18 @@ func TestSampleFiles(t *testing.T) {
 
 func TestExpressions(t *testing.T) {
 	t.Chdir(t.TempDir())
-	if err := matrixfile.SaveDense("ids.npy", tensor.Of([]int{3, 3, 9})); err != nil {
+	if err := matrixfile.SaveDense(t.Context(), "ids.npy", tensor.Of([]int{3, 3, 9})); err != nil {
 		t.Fatal(err)
 	}
-	env := newEnv(t, mustLoad(t, "banded:4x1"))
-	for source, entries := range map[string]int{"A": 16, "A[3, 3]": 1, "A[:, @ids.npy]": 3, "A[::2, None]": 8, "A[0, @ids.npy] = 2": 18} {
+	a := mustLoad(t, "banded:4x1")
+	if err := matrixfile.Save(t.Context(), "a.npz", a); err != nil {
+		t.Fatal(err)
+	}
+	env := newEnv(t, a)
+	for source, entries := range map[string]int{
+		"A": 16, "A[3, 3]": 1, "A[:, @ids.npy]": 3, "A[::2, None]": 8,
+		"A[0, @ids.npy] = 2": 3, "A[3, 3] = 2": 1, "A[2:4, ::2] = 0": 16, "A[::-1] = @a.npz": 16,
+	} {
 		w, err := Catalogue().Expr(source)
 		if err != nil {
 			t.Fatal(err)

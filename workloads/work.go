@@ -5,6 +5,7 @@ import (
 
 	"github.com/sparsetrace/sparsetrace/harness"
 	"github.com/sparsetrace/sparsetrace/kernels"
+	"github.com/sparsetrace/sparsetrace/kernels/plain"
 	"github.com/sparsetrace/sparsetrace/kernels/tensor"
 )
 
@@ -92,15 +93,25 @@ func chosenLines(offsets tensor.Tensor, index kernels.Index) (lines, entries int
 	return lines, entries
 }
 
-// exprWork counts only what holds of any expression.
+// exprWork counts only what holds of any expression that reads.
 func exprWork(c *Case) harness.Work {
-	work := harness.Work{Entries: c.value.Stored(), Bytes: c.arrayBytes()}
-	_, isDense := c.value.(*kernels.Dense)
-	switch {
-	case isDense:
-		work.Bytes += c.value.Bytes()
-	case c.problem.Action == Get || c.value.Stored() != c.input.Stored():
-		work.Bytes += min(c.value.Bytes(), c.input.Bytes()) + c.value.Bytes()
+	work := harness.Work{Entries: c.value.Stored(), Bytes: c.arrayBytes() + c.value.Bytes()}
+	if _, isDense := c.value.(*kernels.Dense); !isDense {
+		work.Bytes += min(c.value.Bytes(), c.input.Bytes())
 	}
 	return work
+}
+
+// writeWork counts only what holds of any expression that assigns.
+func writeWork(c *Case) harness.Work {
+	shape, _ := plain.Shape(c.input.Shape(), c.problem.Index...) // the index has just been used
+	writes, _ := tensor.Count(shape)
+	if value, ok := c.problem.Value.(tensor.Sparse); ok && !value.HasFill() {
+		writes = value.Stored() // its block may have any number of cells
+	}
+	changed := c.input.Bytes() + c.value.Bytes()
+	if c.value.Stored() == c.input.Stored() {
+		changed = min(writes, c.input.Stored()) * c.value.DType().Size()
+	}
+	return harness.Work{Entries: writes, Bytes: c.arrayBytes() + changed}
 }

@@ -42,6 +42,15 @@ func Get(a tensor.Sparse, index ...kernels.Index) (any, error) {
 	return e.store(tensor.COO), nil
 }
 
+// Shape returns the shape of a[index...] for an array a of the given shape.
+func Shape(shape []int, index ...kernels.Index) ([]int, error) {
+	s, err := selectFrom(shape, index)
+	if errors.Is(err, ErrTooLarge) && s.shape != nil { // only listing the cells failed
+		err = nil
+	}
+	return s.shape, err
+}
+
 // get copies each entry once for every combination of the places at which the
 // factors pick it. Entries stay in order, and so duplicates do.
 func (s selection) get(e entries) (entries, error) {

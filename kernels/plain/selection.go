@@ -97,7 +97,7 @@ func selectFrom(shape []int, index []kernels.Index) (selection, error) {
 		}
 		f, err := tabulate(group, shape, firstDim)
 		if err != nil {
-			return selection{}, err
+			return selection{shape: s.shape}, err
 		}
 		s.factors = append(s.factors, f)
 	}
