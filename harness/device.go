@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -41,6 +42,14 @@ func (c *DeviceChoice) UnmarshalText(text []byte) error {
 		*c = DeviceChoice{layout.CUDA, int(ordinal)}
 	}
 	return nil
+}
+
+// String returns the text that UnmarshalText takes for c.
+func (c DeviceChoice) String() string {
+	if c.Kind == layout.CUDA {
+		return fmt.Sprint(layout.CUDA, ":", c.Ordinal)
+	}
+	return cmp.Or(c.Kind, "auto")
 }
 
 // A Device is an open processor.

@@ -61,7 +61,7 @@ func (g *fakeGPU) Drain() (records []activity.Record, err error) {
 
 // operation keeps the GPU busy for 35 µs in three launches, and for longer in its Reset.
 func (g *fakeGPU) operation() *Operation {
-	scan := activity.Record{Symbol: "_Z4scanIiEvPT_", Blocks: 30, Threads: 256, Registers: 40}
+	scan := activity.Record{Symbol: "_Z4scanIiEvPT_", Blocks: 30, Threads: 256, Registers: 40, StaticShared: 1024, DynamicShared: 64}
 	g.launch(activity.Record{Kind: activity.CopyToDevice, Bytes: 4096}, 50*time.Microsecond)
 	return &Operation{
 		Run: func() error {
@@ -100,7 +100,7 @@ func traceOf(t *testing.T, g *fakeGPU) (*record.Case, string, *reports.Results) 
 	if err != nil {
 		t.Fatal(err)
 	}
-	c.Workload, c.Device = "gather", "cuda:0"
+	c.Workload, c.Device, c.Conditions = "gather", "cuda:0", layout.Conditions{Throttling: "heat", ClockMHz: 1200}
 	c.Readings = []telemetry.Reading{{Sensor: telemetry.Power, Time: start, Value: 70_000}, {Sensor: telemetry.SMClock, Time: start + 1, Value: 1980}}
 	if err := errors.Join(shard.Write(c), shard.Close()); err != nil {
 		t.Fatal(err)
@@ -138,6 +138,12 @@ func TestLaunchesReachTheReport(t *testing.T) {
 	s := results.Cases[0].Summary
 	if s.DeviceNS == nil || *s.DeviceNS != 35_000 || *s.Launches != 3 || s.Samples != 9 || s.WallNS != sample.Median(c.Spans) || !results.Cases[0].Verified {
 		t.Errorf("got %+v", results.Cases[0].Rounds)
+	}
+	if got := results.Cases[0]; !slices.Equal(got.Kernels, []reports.Kernel{{Name: "scan<int>", Registers: 40, SharedBytes: 1088}}) || got.Rounds[0].Conditions != c.Conditions {
+		t.Errorf("got %+v", got)
+	}
+	if run := results.Runs[""]; run.GPU != "0123" || run.Host == "" {
+		t.Errorf("got %+v", run)
 	}
 	if len(c.Activity) != g.launched {
 		t.Errorf("%d of %d launches were recorded", len(c.Activity), g.launched)

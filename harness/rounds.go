@@ -18,8 +18,6 @@ import (
 )
 
 const (
-	logsDir = "logs"
-
 	// workerLife is how long a worker goes on taking cases. Its shard is complete
 	// only when it ends, so this bounds what a killed run loses.
 	workerLife = 5 * time.Minute
@@ -78,7 +76,7 @@ func (r *runner) work(ctx context.Context, round int, mode string, queue []task)
 	// The worker is started even on a cancelled run, which then has a shard to say so in.
 	alive, kill := context.WithCancel(context.WithoutCancel(ctx))
 	defer kill()
-	p, err := startProcess(alive, r.store, filepath.Join(r.Out, logsDir, name+".log"), r.Timeout)
+	p, err := startProcess(alive, r.store, filepath.Join(r.Out, layout.LogsDir, name+".log"), r.Timeout)
 	if err != nil {
 		return nil, err
 	}
@@ -94,6 +92,7 @@ func (r *runner) work(ctx context.Context, round int, mode string, queue []task)
 
 	info := layout.Worker{
 		Version: layout.Version, Run: r.id, Round: round, Mode: mode, Cache: layout.Warm, Seed: int(r.Seed),
+		BudgetNS: int(r.budget(hello.GPU != nil)), MaxSamples: r.MaxSamples, Node: layout.Node{Driver: hello.Driver},
 		PlannedCases: r.total / r.Rounds, PlannedRounds: r.Rounds,
 	}
 	if r.Cold {
@@ -148,16 +147,24 @@ func (r *runner) feed(ctx context.Context, p *process, shard *record.Shard, info
 	return nil, nil
 }
 
+func (r *runner) budget(onGPU bool) time.Duration {
+	if onGPU {
+		return cmp.Or(r.Budget, gpuBudget)
+	}
+	return cmp.Or(r.Budget, hostBudget)
+}
+
 // ask has the worker run t, and returns what became of it even if the worker died.
 func (r *runner) ask(ctx context.Context, p *process, t task, round int) *record.Case {
-	device, processor, budget := layout.CPU, hostProcessor(), hostBudget
-	if r.Device.Kind == layout.CUDA && t.Variant == "" {
-		device, processor, budget = r.deviceName, r.processor, gpuBudget
+	device, processor := layout.CPU, hostProcessor()
+	onGPU := r.Device.Kind == layout.CUDA && t.Variant == ""
+	if onGPU {
+		device, processor = r.deviceName, r.processor
 	}
 	req := request{
 		Task:   t,
 		Check:  r.Check == CheckAll || r.Check == CheckFirst && round == 1,
-		Limits: sample.Limits{Budget: cmp.Or(r.Budget, budget), MaxSamples: r.MaxSamples},
+		Limits: sample.Limits{Budget: r.budget(onGPU), MaxSamples: r.MaxSamples},
 	}
 	c, start := new(record.Case), clock.Now()
 	if err := cmp.Or(ctx.Err(), p.call(req, c)); err != nil {

@@ -96,7 +96,7 @@ func Run(ctx context.Context, catalogue Catalogue, o Options) (traced bool, err 
 		distinct(o.DTypes, tensor.DType.String)))
 
 	// These stay unless they are empty.
-	_ = os.Remove(filepath.Join(o.Out, logsDir))
+	_ = os.Remove(filepath.Join(o.Out, layout.LogsDir))
 	_ = os.Remove(filepath.Join(o.Out, layout.ShardsDir))
 	if len(r.shards) == 0 {
 		return false, err
@@ -132,7 +132,7 @@ func claim(dir string) error {
 	} else if err != nil {
 		return err
 	}
-	return os.Mkdir(filepath.Join(dir, logsDir), 0o777)
+	return os.Mkdir(filepath.Join(dir, layout.LogsDir), 0o777)
 }
 
 // findDevice settles which device the workers open. It lets go of it again, since

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -46,9 +47,10 @@ type setup struct {
 }
 
 type greeting struct {
-	Error string
-	Start int64
-	GPU   *driver.Info
+	Error  string
+	Start  int64
+	GPU    *driver.Info
+	Driver string
 }
 
 type request struct {
@@ -95,6 +97,9 @@ func serve(catalogue Catalogue) error {
 	defer w.close()
 	if w.device.GPU != nil {
 		hello.GPU = new(w.device.GPU.Info())
+	}
+	if w.monitor != nil {
+		hello.Driver = w.monitor.Driver()
 	}
 	if err := replies.Encode(hello); err != nil {
 		return err
@@ -164,6 +169,9 @@ func (w *worker) serve(r request) *record.Case {
 	}
 	if w.monitor != nil {
 		c.Readings = w.monitor.Drain()
+		if first := slices.IndexFunc(c.Spans, func(s sample.Span) bool { return !s.WarmUp }); first >= 0 && r.Task.Variant == "" {
+			c.Conditions = telemetry.Summarise(c.Readings, c.Spans[first].Start)
+		}
 	}
 	c.Notes, w.notes = strings.Join(w.notes, "\n"), nil
 	c.End = clock.Now()

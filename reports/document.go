@@ -32,6 +32,12 @@ type table struct {
 	names  int
 	header []string
 	rows   [][]string
+
+	remarks bool // the last column is treated like one of names
+}
+
+func (t *table) holdsText(column int) bool {
+	return column < t.names || t.remarks && column == len(t.header)-1
 }
 
 // Printable returns text with everything that a terminal would act on, or that is
@@ -54,7 +60,8 @@ var markdownEscaper = strings.NewReplacer(
 	"|", `\|`, "~", `\~`, "$", `\$`, "@", "@<!-- -->", "#", `\#<!-- -->`,
 )
 
-func markdownText(text string) string { return markdownEscaper.Replace(Printable(text)) }
+// MarkdownText returns Markdown that shows as text.
+func MarkdownText(text string) string { return markdownEscaper.Replace(Printable(text)) }
 
 func writeText(w io.Writer, sections []section) error {
 	var b strings.Builder
@@ -85,16 +92,16 @@ func writeMarkdown(w io.Writer, sections []section) error {
 	var b strings.Builder
 	for _, s := range sections {
 		if s.title != "" {
-			fmt.Fprintf(&b, "### %s\n\n", markdownText(s.title))
+			fmt.Fprintf(&b, "### %s\n\n", MarkdownText(s.title))
 		}
 		for _, line := range s.lines {
-			fmt.Fprintf(&b, "- %s\n", markdownText(line))
+			fmt.Fprintf(&b, "- %s\n", MarkdownText(line))
 		}
 		if len(s.lines) > 0 {
 			b.WriteString("\n")
 		}
 		if s.table != nil {
-			if err := s.table.mapped(markdownText).render(&b, renderer.NewMarkdown(), tw.PaddingDefault); err != nil {
+			if err := s.table.mapped(MarkdownText).render(&b, renderer.NewMarkdown(), tw.PaddingDefault); err != nil {
 				return err
 			}
 			b.WriteString("\n")
@@ -106,7 +113,7 @@ func writeMarkdown(w io.Writer, sections []section) error {
 
 // mapped returns a copy of t with f applied to every cell.
 func (t *table) mapped(f func(string) string) *table {
-	out := &table{names: t.names, header: t.header}
+	out := &table{names: t.names, remarks: t.remarks, header: t.header}
 	for _, row := range t.rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
@@ -145,16 +152,18 @@ func (t *table) fit() {
 	}
 	for ; excess > 0; excess-- {
 		widest := 0
-		for i := range t.names {
-			if widths[i] > widths[widest] {
+		for i := range widths {
+			if t.holdsText(i) && widths[i] > widths[widest] {
 				widest = i
 			}
 		}
 		widths[widest] = max(widths[widest]-1, minNameWidth)
 	}
 	for _, row := range t.rows {
-		for i := range t.names {
-			row[i] = strings.Join(wrap(row[i], widths[i]), "\n")
+		for i := range row {
+			if t.holdsText(i) {
+				row[i] = strings.Join(wrap(row[i], widths[i]), "\n")
+			}
 		}
 	}
 }
@@ -163,7 +172,7 @@ func (t *table) render(w io.Writer, style tw.Renderer, padding tw.Padding) error
 	align := make(tw.Alignment, len(t.header))
 	for i := range align {
 		align[i] = tw.AlignRight
-		if i < t.names {
+		if t.holdsText(i) {
 			align[i] = tw.AlignLeft
 		}
 	}

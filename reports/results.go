@@ -42,6 +42,16 @@ type Results struct {
 	Cases []*Case `json:"cases"`
 	// Calibrations are the harness's own cases, both modes' workers together.
 	Calibrations []*Case `json:"calibrations"`
+
+	// Runs are those that the rounds come from, by their ids, which sort in order of time.
+	Runs map[string]Run `json:"runs,omitempty"`
+}
+
+// A Run is where and how one profile run measured. What is unknown is zero.
+type Run struct {
+	layout.Node
+	BudgetNS   int `json:"budget_ns,omitempty"`
+	MaxSamples int `json:"max_samples,omitempty"`
 }
 
 // A Key identifies a case. Rounds are pooled only if all of it is equal.
@@ -69,9 +79,19 @@ type Case struct {
 	TableBytes int  `json:"table_bytes,omitempty"`
 	UsesMap    bool `json:"uses_map"`
 
+	// Kernels are those of one sample, in order of their first launch. Only CUPTI gives them.
+	Kernels []Kernel `json:"kernels,omitempty"`
+
 	// Summary is derived from Rounds. It is nil unless the status is OK.
 	Summary *Summary `json:"summary,omitempty"`
 	Rounds  []Round  `json:"rounds"`
+}
+
+// A Kernel is what the launches of one GPU function need, at most.
+type Kernel struct {
+	Name        string `json:"name"`
+	Registers   int    `json:"registers"`
+	SharedBytes int    `json:"shared_bytes"`
 }
 
 // A Round is one process's samples of a case, reduced to their medians.
@@ -80,6 +100,9 @@ type Round struct {
 	Round   int     `json:"round"`
 	Samples int     `json:"samples"`
 	WallNS  float64 `json:"wall_ns"`
+	AtNS    float64 `json:"at_ns,omitempty"` // of the first sample, from the start of the trace
+
+	layout.Conditions
 
 	// Timer is the source of the figures below. It is empty if there are none.
 	Timer    string  `json:"timer,omitempty"`
@@ -87,7 +110,8 @@ type Round struct {
 	Launches float64 `json:"launches,omitempty"`
 }
 
-func (k Key) onGPU() bool { return strings.HasPrefix(k.Device, layout.CUDA) }
+// OnGPU reports whether the case ran on a GPU.
+func (k Key) OnGPU() bool { return strings.HasPrefix(k.Device, layout.CUDA) }
 
 // Count returns the number of cases with the given status.
 func (r *Results) Count(status string) int {
@@ -185,6 +209,15 @@ func (c *Case) validate() error {
 	return nil
 }
 
+// Digest reads the trace of the run in dir, and saves its results beside it.
+func Digest(dir string) (*Results, error) {
+	results, err := ReadTrace(filepath.Join(dir, layout.AnchorFile))
+	if err != nil {
+		return nil, err
+	}
+	return results, results.Save(dir)
+}
+
 // Save writes r to the results file of the run in dir, which must not have one.
 func (r *Results) Save(dir string) error {
 	path := filepath.Join(dir, layout.ResultsFile)
@@ -192,14 +225,15 @@ func (r *Results) Save(dir string) error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(writeJSON(file, r), file.Close()); err != nil {
+	if err := cmp.Or(WriteJSON(file, r), file.Close()); err != nil {
 		_ = os.Remove(path) // half a file is of no use, and the trace has it all
 		return err
 	}
 	return nil
 }
 
-func writeJSON(w io.Writer, value any) error {
+// WriteJSON writes value as every JSON report is written.
+func WriteJSON(w io.Writer, value any) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", " ")
 	encoder.SetEscapeHTML(false)

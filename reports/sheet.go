@@ -19,6 +19,15 @@ type Part struct {
 	Header []string
 	Names  int // how many columns, from the first, hold text and not figures
 	Rows   [][]string
+
+	Remarks bool // the last column holds text too
+}
+
+// HoldsText reports whether a column holds text and not figures.
+func (p Part) HoldsText(column int) bool { return p.table().holdsText(column) }
+
+func (p Part) table() *table {
+	return &table{names: p.Names, remarks: p.Remarks, header: p.Header, rows: p.Rows}
 }
 
 // Write writes s as a Table, Markdown or CSV.
@@ -28,7 +37,7 @@ func (s *Sheet) sections() (sections []section) {
 	for _, part := range s.Parts {
 		next := section{title: part.Title, lines: part.Lines}
 		if len(part.Rows) > 0 {
-			next.table = &table{names: part.Names, header: part.Header, rows: part.Rows}
+			next.table = part.table()
 		}
 		sections = append(sections, next)
 	}

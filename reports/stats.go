@@ -33,6 +33,10 @@ type Summary struct {
 	BytesPerSecond   *float64 `json:"bytes_per_s"`
 	ShareOfCopy      *float64 `json:"share_of_copy"`
 
+	// The rounds in which the GPU was seen to be throttled, and to have other processes.
+	ThrottledRounds *float64 `json:"throttled_rounds"`
+	SharedRounds    *float64 `json:"shared_rounds"`
+
 	// Faster is the mode that is faster, by Ratio, or else why neither is said to be.
 	Faster string   `json:"faster,omitempty"`
 	Ratio  *float64 `json:"ratio"`
@@ -85,6 +89,13 @@ func summarise(c *Case) *Summary {
 	}
 	s.WallNS = median(wall)
 	s.Spread = spread(wall)
+	seen := Observe(c.Rounds)
+	if seen.Throttled > 0 || seen.ThrottlingUnknown == 0 {
+		s.ThrottledRounds = new(float64(seen.Throttled))
+	}
+	if seen.Shared > 0 || seen.SharingUnknown == 0 {
+		s.SharedRounds = new(float64(seen.Shared))
+	}
 	s.EntriesPerSecond, s.BytesPerSecond = rate(c.Entries, s.WallNS), rate(c.Bytes, s.WallNS)
 	if s.Timer != "" {
 		var busy, launches []float64
@@ -94,7 +105,7 @@ func summarise(c *Case) *Summary {
 			}
 		}
 		s.DeviceNS, s.Launches = new(median(busy)), new(median(launches))
-	} else if !c.onGPU() {
+	} else if !c.OnGPU() {
 		s.DeviceNS = new(s.WallNS) // the host is the device
 	}
 	return s

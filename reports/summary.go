@@ -12,6 +12,9 @@ import (
 	"github.com/sparsetrace/sparsetrace/harness/layout"
 )
 
+// disturbedMark ties a time that the node may have lengthened to its footnote.
+const disturbedMark = "!"
+
 // A group is the cases that share a table. Its key has no workload, variant or mode.
 type group struct {
 	Key
@@ -129,7 +132,7 @@ func (g group) section() section {
 			table: &table{names: 2, header: []string{"workload", "variant"}},
 		}
 		columns = []column{entryTime, tableSize}
-	} else if g.onGPU() {
+	} else if g.OnGPU() {
 		columns = slices.Insert(columns, 0, deviceTime)
 	}
 
@@ -174,6 +177,9 @@ func (g group) cells(mode string, columns []column) []string {
 		return cells
 	}
 	cells[0] = duration(c.Summary.WallNS)
+	if len(Observe(c.Rounds).Disturbances()) > 0 {
+		cells[0] = disturbedMark + cells[0]
+	}
 	if c.Summary.Spread != nil {
 		cells[0] += fmt.Sprintf(" %4s", fmt.Sprintf("±%.0f%%", math.Ceil(100**c.Summary.Spread)))
 	}
@@ -209,6 +215,15 @@ func describeInput(in layout.Input) string {
 	return text + ", hash " + in.Hash
 }
 
+// Subject names the case in a sentence, but for its id-map mode.
+func (k Key) Subject() string {
+	subject := strings.TrimSpace(k.Workload + " " + k.Variant)
+	if k.Input.Name != "" {
+		subject += fmt.Sprintf(" on %s, %s", k.Input.Name, k.DType)
+	}
+	return subject
+}
+
 // footnotes explains the tables, and lists the cases that have no figures.
 func (r *Results) footnotes() []string {
 	var notes []string
@@ -235,11 +250,7 @@ func (r *Results) footnotes() []string {
 		notes = append(notes, fmt.Sprintf("%s timed without a check of the result.", english.Plural(unchecked, "case was", "cases were")))
 	}
 	for _, row := range groupBy(slices.Concat(r.Cases, r.Calibrations), byRow) {
-		subject := strings.TrimSpace(row.Workload + " " + row.Variant)
-		if row.Input.Name != "" {
-			subject += fmt.Sprintf(" on %s, %s", row.Input.Name, row.DType)
-		}
-		cases := row.cases
+		subject, cases := row.Subject(), row.cases
 		inBoth := len(cases) == 2 && cases[0].Status == cases[1].Status && cases[0].Reason == cases[1].Reason
 		for i, c := range cases {
 			switch {
@@ -249,6 +260,11 @@ func (r *Results) footnotes() []string {
 			default:
 				notes = append(notes, fmt.Sprintf("%s: %s, %s: %s", statusWord(c.Status), subject, c.Mode, c.Reason))
 			}
+		}
+	}
+	for _, c := range r.Cases {
+		if seen := Observe(c.Rounds).Disturbances(); len(seen) > 0 {
+			notes = append(notes, fmt.Sprintf("%s %s, %s: %s", disturbedMark, c.Subject(), c.Mode, strings.Join(seen, "; ")))
 		}
 	}
 	for _, note := range r.Notes {

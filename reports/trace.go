@@ -78,7 +78,7 @@ func gather(workers []workerTrace) *Results {
 	slices.SortStableFunc(workers, func(a, b workerTrace) int {
 		return cmp.Or(cmp.Compare(a.Run, b.Run), cmp.Compare(a.Round, b.Round), cmp.Compare(a.Mode, b.Mode))
 	})
-	results := &Results{Format: resultsFormat, Version: resultsVersion, Partial: partial(workers), Cases: []*Case{}, Calibrations: []*Case{}}
+	results := &Results{Format: resultsFormat, Version: resultsVersion, Partial: partial(workers), Cases: []*Case{}, Calibrations: []*Case{}, Runs: map[string]Run{}}
 	type roundID struct {
 		Key
 		run, mode string
@@ -92,6 +92,7 @@ func gather(workers []workerTrace) *Results {
 		untimed = map[string]int{}
 	)
 	for _, w := range workers {
+		results.Runs[w.Run] = Run{w.Node, w.BudgetNS, w.MaxSamples}
 		for _, c := range w.cases {
 			for note := range strings.Lines(c.Notes) {
 				notes[strings.TrimSpace(note)] = true
@@ -170,6 +171,9 @@ func (c *Case) add(r caseRound) {
 		c.Entries, c.Bytes, c.TableBytes, c.UsesMap = r.Entries, r.Bytes, r.TableBytes, c.UsesMap || r.Maps > 0
 		c.Verified = c.Verified || r.Status == layout.Verified
 		c.Rounds = append(c.Rounds, r.round)
+		if c.Kernels == nil {
+			c.Kernels = r.kernels
+		}
 	} else {
 		if !slices.Contains(severity[1:], r.Status) {
 			r.Status, r.Reason = layout.Failed, fmt.Sprintf("unknown status %q", r.Status)

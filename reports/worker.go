@@ -17,7 +17,8 @@ type workerTrace struct {
 
 type caseRound struct {
 	layout.Case
-	round Round // of its samples, if it has any
+	round   Round // of its samples, if it has any
+	kernels []Kernel
 }
 
 // A span is a region that has been entered, with the parameters so far given to it.
@@ -26,8 +27,13 @@ type span struct {
 	start uint64
 	ns    float64 // once it is left
 
-	operation, warmUp, repeats int
-	fields                     []layout.Field // where its parameters go
+	operation, warmUp, repeats             int
+	registers, staticShared, dynamicShared int
+	fields                                 []layout.Field // where its parameters go
+}
+
+func nanoseconds(r *otf2.Reader, ticks uint64) float64 {
+	return float64(ticks) * (1e9 / float64(r.Clock.Resolution))
 }
 
 // walk calls enter and leave for the spans of a location, with the number of
@@ -63,7 +69,7 @@ func walk(r *otf2.Reader, location otf2.LocationRef, enter, leave func(s *span, 
 				return fmt.Errorf("location %d leaves a region that it has not entered", location)
 			}
 			s := stack[depth]
-			s.ns, stack = float64(event.Time-s.start)*(1e9/float64(r.Clock.Resolution)), stack[:depth]
+			s.ns, stack = nanoseconds(r, event.Time-s.start), stack[:depth]
 			leave(s, depth)
 		case otf2.ParameterUnsignedInt:
 			if f := field(e.Parameter); f.Number != nil {
@@ -81,16 +87,39 @@ func walk(r *otf2.Reader, location otf2.LocationRef, enter, leave func(s *span, 
 	return nil
 }
 
+// launches are those of one sample.
+type launches struct {
+	count, ns float64
+	kernels   []Kernel
+}
+
+func (l launches) with(s *span) launches {
+	l.count, l.ns = l.count+1, l.ns+s.ns
+	if s.registers == 0 {
+		return l // a copy, a fill, or a kernel that CUPTI did not describe
+	}
+	i := slices.IndexFunc(l.kernels, func(k Kernel) bool { return k.Name == s.name })
+	if i < 0 {
+		i, l.kernels = len(l.kernels), append(l.kernels, Kernel{Name: s.name})
+	}
+	k := &l.kernels[i]
+	k.Registers, k.SharedBytes = max(k.Registers, s.registers), max(k.SharedBytes, s.staticShared+s.dynamicShared)
+	return l
+}
+
 // readWorker reads a thread and the streams of its process. The worker's Version
 // is zero if the thread was not a worker's.
 func readWorker(r *otf2.Reader, thread otf2.LocationRef, streams []otf2.LocationRef) (workerTrace, error) {
-	type launches struct{ count, ns float64 }
 	launched := map[int]launches{}
 	for _, stream := range streams {
-		err := walk(r, stream, func(*span, int) {}, func(s *span, _ int) {
+		err := walk(r, stream, func(s *span, _ int) {
+			s.fields = append(s.fields,
+				layout.Field{Name: layout.ParamRegisters, Number: &s.registers},
+				layout.Field{Name: layout.ParamStaticShared, Number: &s.staticShared},
+				layout.Field{Name: layout.ParamDynamicShared, Number: &s.dynamicShared})
+		}, func(s *span, _ int) {
 			if s.operation != 0 && s.warmUp == 0 {
-				sum := launched[s.operation]
-				launched[s.operation] = launches{sum.count + 1, sum.ns + s.ns}
+				launched[s.operation] = launched[s.operation].with(s)
 			}
 		})
 		if err != nil {
@@ -101,6 +130,7 @@ func readWorker(r *otf2.Reader, thread otf2.LocationRef, streams []otf2.Location
 	var w workerTrace
 	var current layout.Case
 	var wall, busy, counts []float64
+	var first *span // of the current case's samples
 	// Depth tells the harness's regions from a workload that shares a name with one.
 	isCase := func(s *span, depth int) bool { return depth == 1 && s.name == layout.RegionCase && w.Version > 0 }
 	err := walk(r, thread, func(s *span, depth int) {
@@ -113,14 +143,20 @@ func readWorker(r *otf2.Reader, thread otf2.LocationRef, streams []otf2.Location
 	}, func(s *span, depth int) {
 		if isCase(s, depth) {
 			round := Round{Run: w.Run, Round: w.Round, Samples: len(wall)}
+			var kernels []Kernel
 			if len(wall) > 0 {
-				round.WallNS = median(wall)
+				round.WallNS, round.Conditions = median(wall), current.Conditions
+				round.AtNS = nanoseconds(r, first.start-r.Clock.Offset)
 				if current.Timer != "" {
 					round.Timer, round.DeviceNS, round.Launches = current.Timer, median(busy), median(counts)
+					kernels = launched[first.operation].kernels
 				}
 			}
-			w.cases = append(w.cases, caseRound{current, round})
+			w.cases = append(w.cases, caseRound{current, round, kernels})
 		} else if w.Version > 0 && s.operation != 0 && s.warmUp == 0 && s.repeats > 0 {
+			if len(wall) == 0 {
+				first = s
+			}
 			repeats, device := float64(s.repeats), launched[s.operation]
 			wall, busy, counts = append(wall, s.ns/repeats), append(busy, device.ns/repeats), append(counts, device.count/repeats)
 		}

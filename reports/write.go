@@ -15,6 +15,8 @@ const (
 	Markdown = "markdown"
 	CSV      = "csv"
 	JSON     = "json"
+	// Benchfmt is Go's benchmark format. Only Results have it.
+	Benchfmt = "benchfmt"
 )
 
 // A report can be written in every format. As JSON it is itself.
@@ -32,19 +34,25 @@ func write(w io.Writer, r report, format string) error {
 	case CSV:
 		return csv.NewWriter(w).WriteAll(r.records())
 	case JSON:
-		return writeJSON(w, r)
+		return WriteJSON(w, r)
 	}
 	return fmt.Errorf("unknown format %q", format)
 }
 
 // Write writes the report of r. As JSON it is the results file.
-func (r *Results) Write(w io.Writer, format string) error { return write(w, r, format) }
+func (r *Results) Write(w io.Writer, format string) error {
+	if format == Benchfmt {
+		return r.writeBenchfmt(w)
+	}
+	return write(w, r, format)
+}
 
 func (r *Results) records() [][]string {
 	records := [][]string{{
 		"workload", "matrix", "device", "dtype", "idmap", "nnz", "samples", "wall_ns", "device_ns", "entries_per_s", "bytes_per_s", "verified",
 		"status", "reason", "rounds", "spread", "share_of_copy", "launches", "timer", "uses_map", "faster", "ratio",
 		"entries", "compulsory_bytes", "table_bytes", "cache", "seed", "processor", "shape", "longest_row", "hash", "partial",
+		"throttled_rounds", "shared_rounds",
 	}}
 	for _, c := range r.Cases {
 		s, wall, nnz := new(Summary), (*float64)(nil), c.Input.Entries
@@ -58,6 +66,7 @@ func (r *Results) records() [][]string {
 			c.Workload, cmp.Or(c.Variant, c.Input.Name), c.Device, c.DType, c.Mode, nnz, s.Samples, wall, s.DeviceNS, s.EntriesPerSecond, s.BytesPerSecond, c.Verified,
 			c.Status, c.Reason, len(c.Rounds), s.Spread, s.ShareOfCopy, s.Launches, s.Timer, c.UsesMap, s.Faster, s.Ratio,
 			c.Entries, c.Bytes, c.TableBytes, c.Cache, c.Seed, c.Processor, c.Input.Shape, c.Input.LongestRow, c.Input.Hash, r.Partial,
+			s.ThrottledRounds, s.SharedRounds,
 		))
 	}
 	return records

@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"flag"
 	"io"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"unicode"
 
 	"github.com/olekukonko/tablewriter/pkg/twwidth"
+	"golang.org/x/perf/benchfmt"
 
 	"github.com/sparsetrace/sparsetrace/harness/layout"
 	"github.com/sparsetrace/sparsetrace/reports/regions"
@@ -19,7 +21,7 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the golden files")
 
-var formats = []string{Table, Markdown, CSV, JSON}
+var formats = []string{Table, Markdown, CSV, JSON, Benchfmt}
 
 // version1 is a results file with made-up times. It stands for those that users
 // have stored, and so must never be changed.
@@ -97,6 +99,41 @@ func TestNamesStayText(t *testing.T) {
 				t.Errorf("CSV has the formula %s", cell)
 			}
 		}
+	}
+}
+
+func TestADisturbedTimeIsMarked(t *testing.T) {
+	r := load(t)
+	r.Cases[0].Rounds[0].Conditions = layout.Conditions{Throttling: "power cap, heat", Processes: 1}
+	r.Cases[0].Rounds[1].Conditions = layout.Conditions{Throttling: "heat", Processes: 2}
+	r.summarise()
+	text := render(t, r, Table) + render(t, r, CSV)
+	for _, want := range []string{"!120µs", "! row-slice on web.mtx, float32, dense: throttled (heat, power cap) in 2 of 3 rounds; other processes", ",true,2,1\n", ",true,,\n"} {
+		if !strings.Contains(text, want) {
+			t.Errorf("no %q in:\n%s", want, text)
+		}
+	}
+}
+
+func TestBenchfmtReadsBack(t *testing.T) {
+	r := load(t)
+	r.Cases[0].Workload, r.Cases[0].Input.Name, r.Cases[0].Processor = "A[1, 2]", "my data/a\n.mtx", "x\nBenchmarkY 1 1 ns/op"
+	var text bytes.Buffer
+	if err := r.Write(&text, Benchfmt); err != nil {
+		t.Fatal(err)
+	}
+	seconds := map[string][]float64{}
+	for reader := benchfmt.NewReader(&text, "results"); reader.Scan(); {
+		result, ok := reader.Result().(*benchfmt.Result)
+		if !ok {
+			t.Fatal(reader.Result())
+		}
+		value, _ := result.Value("sec/op")
+		seconds[result.Name.String()] = append(seconds[result.Name.String()], value)
+	}
+	got := seconds[`Profile/workload=A[1,%202]/matrix=my%20data%2Fa\n.mtx/dtype=float32/idmap=dense`]
+	if len(seconds) != r.Count(OK) || len(got) != 3 || math.Abs(got[0]-120e-6) > 1e-12 {
+		t.Errorf("got %v", seconds)
 	}
 }
 

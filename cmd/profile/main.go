@@ -22,10 +22,11 @@ import (
 
 // Exit statuses.
 const (
-	exitOK    = 0
-	exitError = 1
-	exitUsage = 2
-	exitWrong = 4
+	exitOK     = 0
+	exitError  = 1
+	exitUsage  = 2
+	exitSlower = 3
+	exitWrong  = 4
 )
 
 const description = `Profile sparse kernels on the GPU or the CPU, record every launch in an OTF2 trace, and report throughput with dense and sparse id maps side by side.
@@ -35,16 +36,19 @@ Examples:
   profile run                                 everything, on generated matrices
   profile run --matrix web.mtx --out run1     everything, on your matrix
   profile report run1 --format markdown       the same tables, for a pull request
+  profile ab main .                           is my work slower than main?
 
-Exit status: 0 fine, 1 error, 2 usage, 4 wrong result.`
+Exit status: 0 fine, 1 error, 2 usage, 3 slower, 4 wrong result.`
 
 type cli struct {
-	Run    runCommand    `cmd:"" help:"Measure workloads, write a trace and print its report."`
-	List   listCommand   `cmd:"" help:"List the workloads."`
-	Eval   evalCommand   `cmd:"" help:"Evaluate one indexing expression on a matrix."`
-	Report reportCommand `cmd:"" help:"Print the report of a run, or the regions of any OTF2 trace."`
-	Merge  mergeCommand  `cmd:"" help:"Merge runs, or their shards, into one trace."`
-	Bench  benchCommand  `cmd:"" help:"Time the kernels beside CuPy and PyTorch, or SciPy and GraphBLAS."`
+	Run     runCommand     `cmd:"" help:"Measure workloads, write a trace and print its report."`
+	List    listCommand    `cmd:"" help:"List the workloads."`
+	Eval    evalCommand    `cmd:"" help:"Evaluate one indexing expression on a matrix."`
+	Report  reportCommand  `cmd:"" help:"Print the report of a run, or the regions of any OTF2 trace."`
+	Compare compareCommand `cmd:"" help:"Compare two stored runs."`
+	AB      abCommand      `cmd:"" name:"ab" help:"Build two versions, run them in turns, and say what is slower."`
+	Merge   mergeCommand   `cmd:"" help:"Merge runs, or their shards, into one trace."`
+	Bench   benchCommand   `cmd:"" help:"Time the kernels beside CuPy and PyTorch, or SciPy and GraphBLAS."`
 
 	Version kong.VersionFlag `help:"Print the version."`
 }
@@ -72,6 +76,9 @@ func (a *app) main(args []string) int {
 	a.note(err.Error())
 	if errors.Is(err, harness.ErrWrong) {
 		return exitWrong
+	}
+	if _, ok := errors.AsType[slowerError](err); ok {
+		return exitSlower
 	}
 	if _, ok := errors.AsType[usageError](err); ok {
 		return exitUsage

@@ -55,7 +55,7 @@ func (c *mergeCommand) Run(a *app) error {
 	}
 	if !c.TraceOnly {
 		// Other programs' traces merge too, but have no results.
-		if _, err := digest(c.Out); err == nil {
+		if _, err := reports.Digest(c.Out); err == nil {
 			a.noteWritten(c.Out)
 			return nil
 		} else if !errors.Is(err, reports.ErrNoRun) {

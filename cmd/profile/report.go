@@ -17,7 +17,7 @@ type reportCommand struct {
 	Path string `arg:"" help:"A run's folder, the anchor file of a trace, or a results.json."`
 
 	Regions bool   `help:"Report the calls and time of each region instead. This works on any OTF2 trace."`
-	Format  string `default:"table" enum:"table,markdown,csv,json" help:"One of ${enum}."`
+	Format  string `default:"table" enum:"table,markdown,csv,json,benchfmt" help:"One of ${enum}. benchstat reads benchfmt."`
 	Output  string `short:"o" placeholder:"FILE" help:"Write to FILE and not to standard output."`
 }
 
@@ -27,6 +27,14 @@ func (*reportCommand) Help() string {
   profile report run1
   profile report run1/results.json --format markdown -o comment.md
   profile report scorep-run/traces.otf2 --regions`
+}
+
+// Validate is called by the parser.
+func (c *reportCommand) Validate() error {
+	if c.Regions && c.Format == reports.Benchfmt {
+		return errors.New("--regions has no benchfmt form")
+	}
+	return nil
 }
 
 func (c *reportCommand) Run(a *app) error {

@@ -25,22 +25,11 @@ const (
 type runCommand struct {
 	Workloads []string `arg:"" optional:"" name:"workload" help:"Names or globs from \"profile list\". Default: all, unless --expr is given."`
 
-	Matrix []string             `placeholder:"SPEC" sep:"none" help:"A file, a folder of files, or uniform:SxK, rmat:SxK or banded:SxK (2^S rows, K entries a row). Repeatable. Default: two generated matrices sized for the device."`
-	Expr   []string             `placeholder:"EXPR" sep:"none" help:"An indexing expression to profile, written as in NumPy. Repeatable."`
-	Device harness.DeviceChoice `placeholder:"DEVICE" default:"auto" help:"auto, cpu, cuda or cuda:N. auto takes the CPU only where there is no GPU."`
-	IDMap  string               `name:"idmap" default:"both" enum:"both,dense,sparse" help:"Id-map modes: ${enum}."`
-	DType  []string             `name:"dtype" default:"float32" help:"Value types: bool, int32, int64, float32, float64, complex64, complex128."`
-	Out    string               `placeholder:"DIR" help:"A new or empty folder for the trace and results.json. Default: runs/DATE-TIME."`
-	Format string               `default:"table" enum:"table,markdown,csv,json" help:"Format of the report: ${enum}."`
+	Out    string `placeholder:"DIR" help:"A new or empty folder for the trace and results.json. Default: runs/DATE-TIME."`
+	Format string `default:"table" enum:"table,markdown,csv,json" help:"Format of the report: ${enum}."`
 
-	Rounds     int           `group:"Measuring" default:"6" help:"Fresh processes that measure each case."`
-	Budget     time.Duration `group:"Measuring" placeholder:"TIME" help:"Sampling time for each round of a case. Default: 50ms on a GPU, 15ms on the CPU."`
-	MaxSamples int           `group:"Measuring" default:"50" help:"Most samples in each round of a case."`
-	Cache      string        `group:"Measuring" default:"warm" enum:"warm,cold" help:"cold flushes the cache before each sample."`
-	Check      string        `group:"Measuring" default:"first" enum:"first,all,none" help:"Rounds in which results are checked: ${enum}."`
-	Timer      string        `group:"Measuring" default:"auto" enum:"auto,cupti,events" help:"Source of GPU times: ${enum}. auto takes event pairs only where CUPTI cannot be had."`
-	Seed       uint64        `group:"Measuring" default:"1" help:"Seed of random operands and of the order of cases."`
-	Timeout    time.Duration `group:"Measuring" default:"10m" help:"Time after which a round of a case counts as hung."`
+	Rounds int `group:"Measuring" default:"6" help:"Fresh processes that measure each case."`
+	CaseFlags
 }
 
 func (*runCommand) Help() string {
@@ -55,19 +44,10 @@ Examples:
 
 // Validate is called by the parser.
 func (c *runCommand) Validate() error {
-	switch {
-	case c.Rounds < 1 || c.Rounds > maxRounds:
+	if c.Rounds < 1 || c.Rounds > maxRounds {
 		return fmt.Errorf("--rounds must be from 1 to %d", maxRounds)
-	case c.MaxSamples < 1 || c.MaxSamples > maxSamples:
-		return fmt.Errorf("--max-samples must be from 1 to %d", maxSamples)
-	case c.Budget < 0:
-		return errors.New("--budget must not be negative")
-	case c.Timeout <= c.Budget:
-		return errors.New("--timeout must be longer than --budget")
-	case len(c.DType) == 0:
-		return errors.New("--dtype names no type")
 	}
-	return nil
+	return c.check()
 }
 
 func (c *runCommand) options(catalogue harness.Catalogue) (harness.Options, error) {
@@ -125,13 +105,11 @@ func (c *runCommand) Run(a *app) error {
 	options.Observer = progress
 	traced, err := harness.Run(ctx, catalogue, options)
 	progress.close()
-	if errors.Is(err, context.Canceled) {
-		err = errors.New("interrupted")
-	}
+	err = interruption(err)
 	if !traced {
 		return err
 	}
-	results, reportErr := digest(options.Out)
+	results, reportErr := reports.Digest(options.Out)
 	if reportErr != nil {
 		return cmp.Or(err, reportErr)
 	}
@@ -140,13 +118,12 @@ func (c *runCommand) Run(a *app) error {
 	return cmp.Or(outcome(results), err, reportErr)
 }
 
-// digest reads the trace in dir and saves its results beside it.
-func digest(dir string) (*reports.Results, error) {
-	results, err := reports.ReadTrace(filepath.Join(dir, layout.AnchorFile))
-	if err != nil {
-		return nil, err
+// interruption returns err, or for a cancelled context an error that says why it was.
+func interruption(err error) error {
+	if errors.Is(err, context.Canceled) {
+		return errors.New("interrupted")
 	}
-	return results, results.Save(dir)
+	return err
 }
 
 func (a *app) noteWritten(dir string) {

@@ -22,9 +22,41 @@ type Worker struct {
 	Cache   string
 	Seed    int
 
+	BudgetNS, MaxSamples int // for each round of a case on the run's device
+	Node
+
 	// What the run set out to do, by which a trace that lacks some of it is known.
 	PlannedCases, PlannedRounds int
 }
+
+// A Node says where a worker ran. What does not apply or is unknown is zero.
+type Node struct {
+	Host   string `json:"host,omitempty"`
+	GPU    string `json:"gpu_uuid,omitempty"`
+	CUDA   int    `json:"cuda_version,omitempty"` // the driver's: 13000 for 13.0
+	Driver string `json:"driver,omitempty"`
+}
+
+// Conditions are the state of the GPU while a case was sampled. What could not be
+// seen is zero.
+type Conditions struct {
+	Throttling string `json:"throttling,omitempty"` // its causes, or NotThrottled
+	ClockMHz   int    `json:"clock_mhz,omitempty"`  // the lowest SM clock
+	Processes  int    `json:"processes,omitempty"`  // on the GPU, the worker among them
+}
+
+const (
+	// NotThrottled is the Throttling of a GPU that was seen not to be.
+	NotThrottled = "none"
+	// CauseSeparator stands between the causes of Throttling.
+	CauseSeparator = ", "
+)
+
+// Throttled reports whether the GPU was seen to hold its clocks down.
+func (c Conditions) Throttled() bool { return c.Throttling != "" && c.Throttling != NotThrottled }
+
+// Shared reports whether another process was seen on the GPU.
+func (c Conditions) Shared() bool { return c.Processes > 1 }
 
 // Fields returns the parameters, bound to w.
 func (w *Worker) Fields() []Field {
@@ -35,6 +67,12 @@ func (w *Worker) Fields() []Field {
 		text("id map", &w.Mode),
 		text("cache", &w.Cache),
 		number("seed", &w.Seed),
+		number("budget", &w.BudgetNS),
+		number("max samples", &w.MaxSamples),
+		text("host", &w.Host),
+		text("GPU UUID", &w.GPU),
+		number("CUDA version", &w.CUDA),
+		text("driver", &w.Driver),
 		number("planned cases", &w.PlannedCases),
 		number("planned rounds", &w.PlannedRounds),
 	}
@@ -73,6 +111,8 @@ type Case struct {
 	Timer   string
 	Untimed string
 
+	Conditions
+
 	Notes string // what the worker has to do without from here on, a line for each
 }
 
@@ -99,6 +139,9 @@ func (c *Case) Fields() []Field {
 		number("id maps", &c.Maps),
 		text("device timer", &c.Timer),
 		text("no device time", &c.Untimed),
+		text("throttling", &c.Throttling),
+		number("lowest SM clock", &c.ClockMHz),
+		number("GPU processes", &c.Processes),
 		text("notes", &c.Notes),
 	}
 }

@@ -14,6 +14,7 @@ const (
 	AnchorFile  = ArchiveName + ".otf2"
 	ResultsFile = "results.json"
 	ShardsDir   = "shards"
+	LogsDir     = "logs"
 )
 
 // PropertyMode is the archive property that holds a shard's id-map mode, which its
@@ -39,6 +40,10 @@ const (
 	ParamWarmUp    = "warm-up" // present only on what is not a sample
 	ParamRepeats   = "repeats" // runs of the operation in this span; absent means one
 	ParamBytes     = "bytes"   // of a copy or a fill
+
+	ParamRegisters     = "registers per thread"
+	ParamStaticShared  = "static shared memory"
+	ParamDynamicShared = "dynamic shared memory"
 )
 
 // Workloads that the harness adds to every worker to measure the machine and itself.

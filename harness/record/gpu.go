@@ -86,9 +86,9 @@ func (s *Shard) writeLaunch(c *Case, r activity.Record) {
 		{Name: "blocks per grid", Number: &r.Blocks},
 		{Name: "threads per block", Number: &r.Threads},
 		{Name: "threads per kernel", Number: &threads},
-		{Name: "registers per thread", Number: &r.Registers},
-		{Name: "static shared memory", Number: &r.StaticShared},
-		{Name: "dynamic shared memory", Number: &r.DynamicShared},
+		{Name: layout.ParamRegisters, Number: &r.Registers},
+		{Name: layout.ParamStaticShared, Number: &r.StaticShared},
+		{Name: layout.ParamDynamicShared, Number: &r.DynamicShared},
 		{Name: "total local memory", Number: &r.LocalMemory},
 	})
 	if r.Kind == activity.CopyToDevice || r.Kind == activity.CopyToHost {

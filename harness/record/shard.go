@@ -54,9 +54,12 @@ type Shard struct {
 
 // Create starts a shard in the folder dir.
 func Create(dir string, origin Origin) (*Shard, error) {
-	host, err := os.Hostname()
-	if err != nil {
+	var err error
+	if origin.Host, err = os.Hostname(); err != nil {
 		return nil, err
+	}
+	if origin.GPU != nil {
+		origin.Node.GPU, origin.CUDA = origin.GPU.UUID, origin.GPU.DriverVersion
 	}
 	w, err := otf2.Create(filepath.Join(dir, layout.AnchorFile))
 	if err != nil {
@@ -69,7 +72,7 @@ func Create(dir string, origin Origin) (*Shard, error) {
 		Name: "Linux", Class: "machine", Parent: otf2.NoSystemTreeNode, Domains: []otf2.SystemTreeDomain{otf2.DomainMachine},
 	})
 	s.node = w.SystemTree.Add(otf2.SystemTreeNode{
-		Name: host, Class: "node", Parent: machine, Domains: []otf2.SystemTreeDomain{otf2.DomainSharedMemory},
+		Name: origin.Host, Class: "node", Parent: machine, Domains: []otf2.SystemTreeDomain{otf2.DomainSharedMemory},
 	})
 	s.process = w.LocationGroups.Add(otf2.LocationGroup{
 		Name: "Process " + origin.label(), Type: otf2.LocationGroupProcess, Parent: s.node, Creator: otf2.NoLocationGroup,

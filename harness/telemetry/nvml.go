@@ -5,6 +5,7 @@ package telemetry
 import (
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/NVIDIA/go-nvml/pkg/nvml"
 )
@@ -53,6 +54,8 @@ func (s *nvmlSensors) read(sensor Sensor) (uint64, bool) {
 	case Memory:
 		memory, status := s.instance.GetMemoryInfo()
 		return result(memory.Used, status)
+	case Processes:
+		return s.processes()
 	default:
 		// Calling a function that the driver lacks would end the process.
 		if s.library.Extensions().LookupSymbol("nvmlDeviceGetCurrentClocksEventReasons") == nil {
@@ -60,6 +63,28 @@ func (s *nvmlSensors) read(sensor Sensor) (uint64, bool) {
 		}
 		return result(s.card.GetCurrentClocksThrottleReasons())
 	}
+}
+
+// processes counts those on the GPU. A container hides the others' entries but not
+// their memory, so a list that lacks this process, or leaves as much memory
+// unexplained as a context takes, gives no count unless it shows company anyway.
+func (s *nvmlSensors) processes() (uint64, bool) {
+	const smallestContext = 128 << 20
+	list, status := s.instance.GetComputeRunningProcesses()
+	if status != nvml.SUCCESS || len(list) != 1 {
+		return uint64(len(list)), status == nvml.SUCCESS && len(list) > 1
+	}
+	// Unlike the first version of this call, the second leaves out what the driver reserves.
+	memory, status := s.instance.GetMemoryInfo_v2()
+	own := list[0].UsedGpuMemory
+	return 1, status == nvml.SUCCESS && own != math.MaxUint64 && memory.Used < own+smallestContext
+}
+
+func (s *nvmlSensors) driver() string {
+	if version, status := s.library.SystemGetDriverVersion(); status == nvml.SUCCESS {
+		return version
+	}
+	return ""
 }
 
 func result[T uint32 | uint64](value T, status nvml.Return) (uint64, bool) {

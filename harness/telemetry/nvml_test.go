@@ -4,6 +4,7 @@ package telemetry
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -23,6 +24,7 @@ func mockLibrary(hasEventReasons bool) *mock.Interface {
 		GetTemperatureFunc: func(nvml.TemperatureSensors) (uint32, nvml.Return) { return 0, nvml.ERROR_NOT_SUPPORTED },
 		GetMemoryInfoFunc:  func() (nvml.Memory, nvml.Return) { return nvml.Memory{Used: 1 << 35}, nvml.SUCCESS },
 	}
+	card.GetComputeRunningProcessesFunc = func() ([]nvml.ProcessInfo, nvml.Return) { return make([]nvml.ProcessInfo, 3), nvml.SUCCESS }
 	reasons, missing := func() (uint64, nvml.Return) { return 4, nvml.SUCCESS }, error(nil)
 	if hasEventReasons {
 		card.GetCurrentClocksEventReasonsFunc = reasons
@@ -30,6 +32,7 @@ func mockLibrary(hasEventReasons bool) *mock.Interface {
 		card.GetCurrentClocksThrottleReasonsFunc, missing = reasons, errors.New("undefined symbol")
 	}
 	part := &mock.Device{
+		GetComputeRunningProcessesFunc:         card.GetComputeRunningProcessesFunc,
 		GetMemoryInfoFunc:                      func() (nvml.Memory, nvml.Return) { return nvml.Memory{Used: 1 << 20}, nvml.SUCCESS },
 		GetDeviceHandleFromMigDeviceHandleFunc: func() (nvml.Device, nvml.Return) { return card, nvml.SUCCESS },
 	}
@@ -59,18 +62,45 @@ func TestPolling(t *testing.T) {
 			}
 			monitor := watch(gpu)
 			time.Sleep(2*period + period/2)
+			readings, again := monitor.Drain(), monitor.Drain()
 			monitor.Close()
-			want := map[Sensor]uint64{Power: 350_000, SMClock: 1980, Memory: memory, ThrottleReasons: 4}
-			readings := monitor.Drain()
+			want := map[Sensor]uint64{Power: 350_000, SMClock: 1980, Memory: memory, ThrottleReasons: 4, Processes: 3}
 			for _, r := range readings {
 				if value, ok := want[r.Sensor]; !ok || value != r.Value {
 					t.Errorf("%s: %s reads %d", uuid, r.Sensor.Describe().Name, r.Value)
 				}
 			}
-			if len(readings) != 3*len(want) || len(monitor.Drain()) != 0 || len(library.ShutdownCalls()) != 1 {
+			// Three polls leave out the processes, and each Drain reads everything.
+			if len(readings) != 3*(len(want)-1)+len(want) || len(again) != len(want) || len(library.ShutdownCalls()) != 1 {
 				t.Errorf("%s: %d readings and %d shutdowns", uuid, len(readings), len(library.ShutdownCalls()))
 			}
 		})
+	}
+}
+
+func TestAHiddenProcessIsNeverTakenForNone(t *testing.T) {
+	const own = 1 << 30
+	for name, test := range map[string]struct {
+		listed int
+		status nvml.Return
+		used   uint64
+		want   uint64 // zero for unknown
+	}{
+		"alone":              {1, nvml.SUCCESS, own + 9<<20, 1},
+		"in company":         {2, nvml.SUCCESS, 2 * own, 2},
+		"refused":            {0, nvml.ERROR_NO_PERMISSION, own, 0},
+		"not even this one":  {0, nvml.SUCCESS, own, 0},
+		"unexplained memory": {1, nvml.SUCCESS, own + 400<<20, 0},
+	} {
+		gpu := &nvmlSensors{instance: &mock.Device{
+			GetComputeRunningProcessesFunc: func() ([]nvml.ProcessInfo, nvml.Return) {
+				return slices.Repeat([]nvml.ProcessInfo{{UsedGpuMemory: own}}, test.listed), test.status
+			},
+			GetMemoryInfo_v2Func: func() (nvml.Memory_v2, nvml.Return) { return nvml.Memory_v2{Used: test.used}, nvml.SUCCESS },
+		}}
+		if got, ok := gpu.read(Processes); ok != (test.want > 0) || ok && got != test.want {
+			t.Errorf("%s: %d, %v", name, got, ok)
+		}
 	}
 }
 

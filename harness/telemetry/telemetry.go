@@ -22,6 +22,8 @@ const (
 	Temperature
 	Memory
 	ThrottleReasons
+	// Processes is read only by Drain: it is compared with Memory, which must hold still.
+	Processes
 	sensorCount
 )
 
@@ -36,6 +38,7 @@ func (s Sensor) Describe() Description {
 		Temperature:     {"GPU temperature", "Temperature of the die", "degrees C"},
 		Memory:          {"GPU memory", "Memory in use by all processes", "bytes"},
 		ThrottleReasons: {"GPU throttle reasons", "NVML's bit mask of clock event reasons", "mask"},
+		Processes:       {"GPU processes", "Processes with a compute context, this one among them", "processes"},
 	}[s]
 }
 
@@ -50,11 +53,13 @@ type Reading struct {
 type sensors interface {
 	// read reports false if the GPU has no such sensor or will not say.
 	read(Sensor) (uint64, bool)
+	driver() string
 	close()
 }
 
 // A Monitor polls one GPU until it is closed.
 type Monitor struct {
+	gpu        sensors
 	stop, done chan struct{}
 
 	mu       sync.Mutex
@@ -72,8 +77,8 @@ func Start(uuid string) (*Monitor, error) {
 }
 
 func watch(gpu sensors) *Monitor {
-	m := &Monitor{stop: make(chan struct{}), done: make(chan struct{})}
-	m.poll(gpu)
+	m := &Monitor{gpu: gpu, stop: make(chan struct{}), done: make(chan struct{})}
+	m.poll(Processes)
 	go func() {
 		defer close(m.done)
 		defer gpu.close()
@@ -82,7 +87,7 @@ func watch(gpu sensors) *Monitor {
 		for {
 			select {
 			case <-ticker.C:
-				m.poll(gpu)
+				m.poll(Processes)
 			case <-m.stop:
 				return
 			}
@@ -91,9 +96,10 @@ func watch(gpu sensors) *Monitor {
 	return m
 }
 
-func (m *Monitor) poll(gpu sensors) {
-	for sensor := range sensorCount {
-		if value, ok := gpu.read(sensor); ok {
+// poll reads the sensors that come before end.
+func (m *Monitor) poll(end Sensor) {
+	for sensor := range end {
+		if value, ok := m.gpu.read(sensor); ok {
 			m.mu.Lock()
 			m.readings = append(m.readings, Reading{sensor, clock.Now(), value})
 			m.mu.Unlock()
@@ -101,8 +107,13 @@ func (m *Monitor) poll(gpu sensors) {
 	}
 }
 
-// Drain returns the readings since the last call, in order of time.
+// Driver returns the version of the NVIDIA driver, or nothing if it is unknown.
+func (m *Monitor) Driver() string { return m.gpu.driver() }
+
+// Drain returns the readings since the last call, in order of time. It reads every
+// sensor once more, so that a case shorter than the period has readings too.
 func (m *Monitor) Drain() []Reading {
+	m.poll(sensorCount)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	readings := m.readings
