@@ -51,7 +51,7 @@ func (s *Source) next() uint64 {
 }
 
 // Values returns n values, none of them zero: true, integers from 1 to 127,
-// or floats in [1, 2) that are the same in both precisions. A complex value
+// or floats in [1024, 2048) that are the same in both precisions. A complex value
 // is two such floats.
 func (s Source) Values(dtype tensor.DType, n int) tensor.Tensor {
 	out := tensor.New(dtype, n)
@@ -60,14 +60,14 @@ func (s Source) Values(dtype tensor.DType, n int) tensor.Tensor {
 		case tensor.Float32, tensor.Float64:
 			fill(out, lo, hi, func(block []float32, at int) {
 				for i := range block {
-					block[i] = oneToTwo(s.At(at + i))
+					block[i] = randomFloat(s.At(at + i))
 				}
 			})
 		case tensor.Complex64, tensor.Complex128:
 			fill(out, lo, hi, func(block []complex64, at int) {
 				for i := range block {
 					random := s.At(at + i)
-					block[i] = complex(oneToTwo(random), oneToTwo(random>>32))
+					block[i] = complex(randomFloat(random), randomFloat(random>>32))
 				}
 			})
 		default:
@@ -91,6 +91,8 @@ func fill[T tensor.Element](out tensor.Tensor, lo, hi int, draw func(block []T, 
 	}
 }
 
-func oneToTwo(random uint64) float32 {
-	return math.Float32frombits(math.Float32bits(1) | uint32(random)&(1<<23-1))
+// randomFloat is large enough for values to differ once they are cast to
+// integers, so that a check still sees one that is misplaced.
+func randomFloat(random uint64) float32 {
+	return math.Float32frombits(math.Float32bits(1024) | uint32(random)&(1<<23-1))
 }
