@@ -164,14 +164,15 @@ func readResults(path string) (*Results, error) {
 		return nil, err
 	}
 	defer file.Close()
-	results, err := decodeResults(file)
+	results, err := Decode(file)
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", path, err)
 	}
 	return results, nil
 }
 
-func decodeResults(in io.Reader) (*Results, error) {
+// Decode reads a results file.
+func Decode(in io.Reader) (*Results, error) {
 	r := new(Results)
 	// A field of the wrong type does not stop the others from being read, so a later
 	// version is recognised whatever it has changed.

@@ -168,7 +168,7 @@ func TestBadResultsFiles(t *testing.T) {
 		start + `1,"cases":[{"status":"ok"}]}`: "no rounds",
 		start + `1,"cases":[{"status":"ok","rounds":[{"wall_ns":-1}]}]}`: "impossible time",
 	} {
-		if _, err := decodeResults(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Decode(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", text, err, want)
 		}
 	}
@@ -195,7 +195,7 @@ func FuzzResults(f *testing.F) {
 	f.Add(seed)
 	f.Add([]byte(`{"format":"sparsetrace-results","cases":[{"status":"ok","idmap":"dense","uses_map":true,"rounds":[{"wall_ns":1}]}]}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		results, err := decodeResults(bytes.NewReader(data))
+		results, err := Decode(bytes.NewReader(data))
 		if err != nil {
 			return
 		}

@@ -35,7 +35,7 @@ func testCatalogue() harness.Catalogue {
 	}
 	nothing := func() error { return nil }
 	return harness.Catalogue{
-		Workloads: []harness.Workload{
+		Workloads: append([]harness.Workload{
 			getWorkload("rows", kernels.Range(1, 9)),
 			getWorkload("columns", kernels.All, []int{5, 1, 3}),
 			{Name: "host", Doc: "does nothing", Variants: []string{"small", "large"}, Prepare: func(env *harness.Env) (*harness.Operation, error) {
@@ -48,7 +48,7 @@ func testCatalogue() harness.Catalogue {
 			misbehaving("panic", func() error { panic("out of range") }, nil),
 			misbehaving("killed", func() error { return syscall.Kill(os.Getpid(), syscall.SIGKILL) }, nil),
 			misbehaving("hang", func() error { time.Sleep(time.Hour); return nil }, nil),
-		},
+		}, versionedWorkloads()...),
 		Expr: func(source string) (harness.Workload, error) {
 			if !strings.HasPrefix(source, "A") {
 				return harness.Workload{}, fmt.Errorf("%q does not start with A", source)

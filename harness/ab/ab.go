@@ -101,6 +101,9 @@ func Run(ctx context.Context, o Options) (*gate.Comparison, error) {
 	if cut != nil {
 		c.Problems = append(c.Problems, fmt.Sprintf("only %d of %d pairs were run: %v", len(runs[0]), rounds, cut))
 	}
+	if s.broken && c.Count(gate.Wrong)+c.Count(gate.Failed) == 0 {
+		c.Problems = append(c.Problems, "a case failed in the pilot, though not after it")
+	}
 	if err := cmp.Or(o.Sides[0].CheckUnchanged(), o.Sides[1].CheckUnchanged()); err != nil {
 		c.Problems = append(c.Problems, err.Error())
 	}

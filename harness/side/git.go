@@ -26,7 +26,7 @@ func checkOut(ctx context.Context, ref string) (*Side, error) {
 		return nil, fmt.Errorf("%q is not a folder, and git cannot look for such a ref: %w", ref, err)
 	}
 	s := new(Side)
-	if s.Commit, err = git("rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}"); err != nil {
+	if s.Commit, err = git("rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}"); err != nil || strings.HasPrefix(ref, "^") {
 		return nil, fmt.Errorf("%q is neither a folder nor a commit of the repository %s", ref, root)
 	}
 	if s.tree, err = git("rev-parse", "--verify", s.Commit+"^{tree}"); err != nil {

@@ -183,7 +183,8 @@ func Plan(base, head *reports.Results, threshold float64) (least, wanted int) {
 func pairRuns(base, head *reports.Results) map[string]string {
 	inHead := map[string]bool{}
 	for side, r := range []*reports.Results{base, head} {
-		for _, c := range r.Cases {
+		// Calibrations show a run even if none of its cases has a round.
+		for _, c := range slices.Concat(r.Cases, r.Calibrations) {
 			for _, round := range c.Rounds {
 				if was, seen := inHead[round.Run]; round.Round != 1 || seen && was != (side == 1) {
 					return nil
