@@ -27,7 +27,7 @@ func (t typed[I, V]) selectFrom(a backend.Compressed, rows, cols backend.IDs, mo
 		ascending := ascends(ids)
 		result.Canonical = a.Canonical && ascending
 		t.pickColumns(&result, a, picked, newIDMap(t.host, ids, ascending, a.Cols, total, mode))
-	case a.Canonical && cols.Step == 1 && total >= 2*searchCost*rows.Count:
+	case a.Canonical && cols.Step == 1 && worthSearching(picked.offsets):
 		t.sliceColumns(&result, a, picked, cols)
 	default:
 		result.Canonical = a.Canonical && (cols.Step > 0 || cols.Count <= 1)
@@ -50,26 +50,51 @@ func (t typed[I, V]) sliceRows(result *backend.Compressed, a backend.Compressed,
 	})
 }
 
+// worthSearching reports whether two searches in each row that has entries cost
+// less than reading the entries. A sample of the rows says how many do.
+func worthSearching[I index](offsets []I) bool {
+	const samples = 256
+	rows, filled := len(offsets)-1, 0
+	step := rows/samples | 1
+	for row := 0; row < rows; row += step {
+		filled += step * one(offsets[row] < offsets[row+1])
+	}
+	return entryCount(offsets) >= 2*searchCost*filled
+}
+
 // sliceColumns finds consecutive columns in long sorted rows by searching.
 func (t typed[I, V]) sliceColumns(result *backend.Compressed, a backend.Compressed, picked segments[I], cols backend.IDs) {
 	src := t.open(a)
 	kept, offsets, total := measure(t.host, result.Rows, 2*searchCost, func(starts, ends []I, from int) (total int) {
+		bounds := picked.offsets[from:][:len(starts)+1]
+		clear(starts)
+		clear(ends)
 		var s searches[I]
-		for len(starts) > 0 {
-			n := copy(s.from[:], picked.starts[from:][:len(starts)])
-			for k := range n {
-				s.to[k] = s.from[k] + (picked.offsets[from+k+1] - picked.offsets[from+k])
+		var filled [batch]int
+		for row := 0; row < len(starts); {
+			n := 0
+			for ; row < len(starts) && n < batch; row++ {
+				filled[uint8(n)] = row
+				n += one(bounds[row] < bounds[row+1])
+			}
+			for k, row := range filled[:n] {
+				s.from[k] = picked.starts[from+row]
+				s.to[k] = s.from[k] + (bounds[row+1] - bounds[row])
 			}
 			fill(s.key[:n], I(cols.Start))
 			s.run(src.indices, n)
-			copy(starts, s.from[:n])
+			for k, row := range filled[:n] {
+				starts[row] = s.from[k]
+			}
 			fill(s.key[:n], I(cols.Start+cols.Count))
 			s.run(src.indices, n)
-			for k, end := range s.from[:n] {
-				total += int(end - starts[k])
-				ends[k] = I(total)
+			for k, row := range filled[:n] {
+				ends[row] = s.from[k] - starts[row]
 			}
-			starts, ends, from = starts[n:], ends[n:], from+n
+		}
+		for row, length := range ends {
+			total += int(length)
+			ends[row] = I(total)
 		}
 		return total
 	})

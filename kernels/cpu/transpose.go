@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sparsetrace/sparsetrace/kernels/internal/backend"
+	"github.com/sparsetrace/sparsetrace/kernels/tensor"
 )
 
 // transpose is a counting sort by column. That writes to two cache lines for
@@ -17,7 +18,11 @@ func (t typed[I, V]) transpose(a backend.Compressed) backend.Compressed {
 	dst := t.reserve(&result, a.Values.DType, n)
 	const perLine = 16 // entries in a cache line
 	if min(n/perLine, a.Cols) > 8*t.bucket && scattered(src.indices) {
-		t.transposeInBands(dst, src)
+		if tensor.IndexType(a.Rows, a.Cols) == tensor.Int32 {
+			transposeInBands[int32](t, dst, src)
+		} else {
+			transposeInBands[I](t, dst, src)
+		}
 		return result
 	}
 	lanes := min(t.lanes(2*n), 1+2*n/(a.Cols+1)) // each has a cursor for every column
@@ -112,14 +117,14 @@ type triplet[I index, V word] struct {
 }
 
 // transposeInBands sorts entries into bands of columns, and then each band
-// within a core's cache.
-func (t typed[I, V]) transposeInBands(dst, src csr[I, V]) {
+// within a core's cache. In between, rows and columns have the type J.
+func transposeInBands[J, I index, V word](t typed[I, V], dst, src csr[I, V]) {
 	n, cols := len(src.indices), len(dst.offsets)-1
 	lanes := t.lanes(4 * n)
 	shift := uint(max(0, bits.Len(uint(cols-1))-t.fanOut(max(n, cols), lanes)))
 	bands := (cols-1)>>shift + 1
 	bounds := make([]I, bands+1)
-	triplets, block := scratch[triplet[I, V]](t.host, n)
+	triplets, block := scratch[triplet[J, V]](t.host, n)
 	defer block.Free()
 	distribute(t.host, bounds, 0, lanes, src.counter(lanes, shift), func(lane int, cursors []I) {
 		src.eachBlock(cut(src.offsets, lanes, lane), func(rows, cols []I, values []V) {
@@ -127,7 +132,7 @@ func (t typed[I, V]) transposeInBands(dst, src csr[I, V]) {
 		})
 	})
 
-	open := func(b int) (band []triplet[I, V], offsets []I, heavy bool) {
+	open := func(b int) (band []triplet[J, V], offsets []I, heavy bool) {
 		band = triplets[bounds[b]:bounds[b+1]]
 		return band, dst.offsets[b<<shift : min((b+1)<<shift, cols)+1], len(band) > n/(2*lanes)
 	}
@@ -188,7 +193,7 @@ func scatterListed[I index, V word](indices []I, values []V, cursors, rows, cols
 }
 
 //go:noinline
-func scatterToBands[I index, V word](dst []triplet[I, V], cursors, rows, cols []I, values []V, shift uint) {
+func scatterToBands[J, I index, V word](dst []triplet[J, V], cursors, rows, cols []I, values []V, shift uint) {
 	rows, values = rows[:len(cols)], values[:len(cols)]
 	mask := I(1)<<shift - 1
 	for k, col := range cols {
@@ -196,25 +201,25 @@ func scatterToBands[I index, V word](dst []triplet[I, V], cursors, rows, cols []
 		at := widen(*cursor)
 		*cursor = I(at + 1)
 		r := &dst[at]
-		r.row, r.col, r.value = rows[k], col&mask, values[k]
+		r.row, r.col, r.value = J(rows[k]), J(col&mask), values[k]
 	}
 }
 
 //go:noinline
-func countTriplets[I index, V word](counts []I, band []triplet[I, V]) {
+func countTriplets[J, I index, V word](counts []I, band []triplet[J, V]) {
 	for k := range band {
 		counts[widen(band[k].col)]++
 	}
 }
 
 //go:noinline
-func scatterTriplets[I index, V word](indices []I, values []V, cursors []I, band []triplet[I, V]) {
+func scatterTriplets[J, I index, V word](indices []I, values []V, cursors []I, band []triplet[J, V]) {
 	values = values[:len(indices)]
 	for k := range band {
 		r := &band[k]
 		cursor := &cursors[widen(r.col)]
 		at := widen(*cursor)
 		*cursor = I(at + 1)
-		indices[at], values[at] = r.row, r.value
+		indices[at], values[at] = I(r.row), r.value
 	}
 }
