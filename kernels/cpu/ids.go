@@ -56,8 +56,27 @@ func wrap[I, J index](dst []I, src []J, extent int) bool {
 	return true
 }
 
-// positions returns ids as checked, non-negative numbers.
-func positions[I index](h *host, ids backend.IDs) []I { return view[I](resolve[I](h, ids)) }
+// positions returns ids as checked, non-negative numbers, which must not be changed.
+func positions[I index](h *host, ids backend.IDs) []I {
+	if !ids.IsRange() && ids.Array.DType.Size() == sizeOf[I]() {
+		given, parts := view[I](ids.Array), h.parts(ids.Count)
+		strays := h.tally(len(given), parts, func(_, from, to int) int { return one(!onAxis(given[from:to], ids.Extent)) })
+		if strays[parts] == 0 {
+			return given
+		}
+	}
+	return view[I](resolve[I](h, ids))
+}
+
+//go:noinline
+func onAxis[I index](ids []I, extent int) bool {
+	for _, id := range ids {
+		if uint(id) >= uint(extent) {
+			return false
+		}
+	}
+	return true
+}
 
 // ascends reports whether ids strictly ascend.
 func ascends[I index](ids []I) bool {

@@ -17,7 +17,11 @@ const searchCost = 32
 // together they have no such branches, and their loads overlap.
 type searches[I index] struct {
 	from, to, key [batch]I
+	fetched       I // keeps the loads that only fetch into cache from being dropped
 }
+
+// cachedIDs is how many ids stay in a core's own cache.
+const cachedIDs = 128 << 10
 
 // run moves from[k], for each k below n, to the first position before to[k]
 // whose id is at least key[k], or else to to[k].
@@ -25,7 +29,7 @@ type searches[I index] struct {
 //go:noinline
 func (s *searches[I]) run(ids []I, n int) {
 	var active [batch]uint8
-	var left, middle [batch]I
+	var left [batch]I
 	live := 0
 	for k := range n {
 		k := uint8(k)
@@ -36,13 +40,17 @@ func (s *searches[I]) run(ids []I, n int) {
 	for live > 0 {
 		round := active[:live]
 		live = 0
-		for _, k := range round { // the shorter the loop, the more misses are in flight
-			middle[k] = ids[widen(s.from[k]+left[k]>>1)]
+		if len(ids) > cachedIDs {
+			var sum I
+			for _, k := range round { // the shorter the loop, the more misses are in flight
+				sum += ids[widen(s.from[k]+left[k]>>1)]
+			}
+			s.fetched = sum
 		}
 		for _, k := range round {
 			from, count := s.from[k], left[k]
 			half := count >> 1
-			below := I(one(middle[k] < s.key[k]))
+			below := I(one(*unchecked(ids, widen(from+half)) < s.key[k]))
 			s.from[k] = from + (count-half)&-below
 			left[k] = half
 			active[uint8(live)] = k
