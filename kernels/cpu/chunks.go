@@ -51,7 +51,7 @@ func copyShort[PI, PV any, I index, V word](indices []I, values []V, src *csr[I,
 	lastAt, lastFrom := len(indices)-piece, len(srcIndices)-longest
 	row := 0
 	for at := 0; row+1 < len(offsets); row++ {
-		if piece < chunkSize && startsEmptyRun(offsets, row) {
+		if startsEmptyRun(offsets, row) {
 			row += emptyRun - 1
 			continue
 		}
@@ -98,7 +98,7 @@ func numberRows[I index](dst, offsets []I, c stretch) {
 func numberShort[P any, I index](dst, offsets []I, row, base int) int {
 	piece := sizeOf[P]() / sizeOf[I]()
 	for at := 0; row+1 < len(offsets); row++ {
-		if piece < chunkSize && startsEmptyRun(offsets, row) {
+		if startsEmptyRun(offsets, row) {
 			row += emptyRun - 1
 			continue
 		}

@@ -163,19 +163,26 @@ func transposeInBands[J, I index, V word](t typed[I, V], dst, src csr[I, V]) {
 
 //go:noinline
 func countColumns[I index](counts, cols []I, shift uint) {
+	count := func(col I) { *unchecked(counts, widen(col)>>(shift&63))++ }
+	for ; len(cols) >= 4; cols = cols[4:] {
+		count(cols[0])
+		count(cols[1])
+		count(cols[2])
+		count(cols[3])
+	}
 	for _, col := range cols {
-		counts[widen(col)>>(shift&63)]++
+		count(col)
 	}
 }
 
 //go:noinline
 func scatterEntries[I index, V word](indices []I, values []V, cursors, rows, cols []I, src []V) {
-	values, rows, src = values[:len(indices)], rows[:len(cols)], src[:len(cols)]
+	rows, src = rows[:len(cols)], src[:len(cols)]
 	for k, col := range cols {
-		cursor := &cursors[widen(col)]
+		cursor := unchecked(cursors, widen(col))
 		at := widen(*cursor)
 		*cursor = I(at + 1)
-		indices[at], values[at] = rows[k], src[k]
+		*unchecked(indices, at), *unchecked(values, at) = rows[k], src[k]
 	}
 }
 
