@@ -227,7 +227,10 @@ func countMeasured(matches []casePair) (n int) {
 // match pairs cases that agree in everything, then those that differ only in the
 // name of their matrix, and then those that at least go by the same names.
 func match(base, head *reports.Results) []casePair {
-	matches := make([]casePair, len(head.Cases))
+	var matches []casePair
+	for _, c := range head.Cases {
+		matches = append(matches, casePair{head: c})
+	}
 	taken := map[*reports.Case]bool{}
 	for _, identify := range []func(reports.Key) reports.Key{
 		func(k reports.Key) reports.Key { return k },
@@ -243,7 +246,6 @@ func match(base, head *reports.Results) []casePair {
 			}
 		}
 		for i, c := range head.Cases {
-			matches[i].head = c
 			if key := identify(c.Key); matches[i].base == nil && len(free[key]) > 0 {
 				matches[i].base, free[key] = free[key][0], free[key][1:]
 				taken[matches[i].base] = true

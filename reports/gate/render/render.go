@@ -33,8 +33,9 @@ func Comparison(w io.Writer, c *gate.Comparison, format string) error {
 		return (&reports.Sheet{Records: records(c)}).Write(w, format)
 	}
 	sheet := reports.Sheet{Parts: []reports.Part{{Title: Headline(c), Lines: preamble(c)}, rowTable(c.Rows, c)}}
-	if means := meanTable(c); len(means.Rows) < len(c.Rows)/2 {
-		sheet.Parts = append(sheet.Parts, means)
+	// A mean of one row would only repeat it.
+	if slices.ContainsFunc(c.Means, func(m gate.Mean) bool { return m.Rows > 1 }) {
+		sheet.Parts = append(sheet.Parts, meanTable(c))
 	}
 	sheet.Parts = append(sheet.Parts, reports.Part{Lines: slices.Concat(pointers(c), method(c))})
 	return sheet.Write(w, format)
