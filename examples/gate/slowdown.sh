@@ -12,15 +12,15 @@ work=$(mktemp -d "$PWD/runs/slowdown.XXXXXX")
 
 # Spinning makes the slowdown exactly a tenth. Work that is done again would come from the cache.
 source=$PWD/kernels/cpu/cpu.go
-sed -e 's/^func (h \*host) Transpose(.*) backend.Compressed {/& defer linger(stopwatch.Now());/' \
+sed -e 's/^func (h \*host) Transpose(.*) backend.Compressed {/& defer spinATenth(stopwatch.Now());/' \
 	-e 's/^package cpu$/&; import stopwatch "time"/' "$source" >"$work/cpu.go.slow"
-grep -q 'defer linger' "$work/cpu.go.slow" || {
+grep -q 'defer spinATenth' "$work/cpu.go.slow" || {
 	echo "$source has no Transpose to slow down" >&2
 	exit 1
 }
 cat >>"$work/cpu.go.slow" <<'GO'
 
-func linger(start stopwatch.Time) {
+func spinATenth(start stopwatch.Time) {
 	for end := stopwatch.Since(start) * 11 / 10; stopwatch.Since(start) < end; {
 	}
 }
