@@ -64,7 +64,7 @@ func (r *Results) summarise() {
 		if c.Summary == nil {
 			continue
 		}
-		if rate := r.copyRate(c.Key); rate != nil && c.Summary.BytesPerSecond != nil && c.Variant == "" {
+		if rate := r.CopyRate(c.Key); rate != nil && c.Summary.BytesPerSecond != nil && c.Variant == "" {
 			c.Summary.ShareOfCopy = new(*c.Summary.BytesPerSecond / *rate)
 		}
 		key := c.Key
@@ -177,8 +177,8 @@ func (r *Results) calibration(name string, key Key) *Case {
 	return nil
 }
 
-// copyRate returns the bytes that a plain copy reads and writes in a second on key's device.
-func (r *Results) copyRate(key Key) *float64 {
+// CopyRate returns the bytes that a plain copy reads and writes in a second on key's device.
+func (r *Results) CopyRate(key Key) *float64 {
 	c := r.calibration(layout.CalibrateCopy, key)
 	if c == nil {
 		return nil

@@ -73,7 +73,7 @@ func (r *Results) sections() []section {
 
 func (r *Results) describeDevice(key Key) string {
 	text := fmt.Sprintf("%s: %s.", key.Device, key.Processor)
-	if rate := r.copyRate(key); rate != nil {
+	if rate := r.CopyRate(key); rate != nil {
 		text += fmt.Sprintf(" Copy rate %s GB/s.", gigabytes(*rate))
 	}
 	var costs []string

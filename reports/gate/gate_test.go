@@ -114,6 +114,16 @@ func TestRunsMadeApart(t *testing.T) {
 	if r := s.Compare(t).Rows[0]; r.Verdict != change.Inconclusive || len(r.Obstacles) != 1 {
 		t.Errorf("throttled: got %+v", r)
 	}
+	for ns, want := range map[float64]change.Verdict{105: change.Slower, 160: change.Inconclusive} {
+		s = apart(gatetest.New(6, 1.5))
+		for r, ns := range map[*reports.Results]float64{s.Base: 100, s.Head: ns} {
+			key := reports.Key{Workload: layout.CalibrateCopy, Device: "cuda:0", Processor: "Made-up GPU"}
+			r.Calibrations = []*reports.Case{{Key: key, Status: reports.OK, Bytes: 1000, Rounds: []reports.Round{{WallNS: ns}}}}
+		}
+		if r := s.Compare(t).Rows[0]; r.Verdict != want {
+			t.Errorf("a copy of %v ns, not 100: got %+v", ns, r)
+		}
+	}
 	s = gatetest.New(16, 1)
 	for i := range s.Head.Cases[0].Rounds {
 		s.Head.Cases[0].Rounds[i].Run = fmt.Sprint("later", i)

@@ -7,8 +7,11 @@ import (
 	"github.com/sparsetrace/sparsetrace/reports"
 )
 
-// clockTolerance is the share by which two SM clocks may differ and count as one.
-const clockTolerance = 0.005
+// The shares by which two SM clocks, or two copy rates, may differ and count as one.
+const (
+	clockTolerance = 0.005
+	copyTolerance  = 0.1
+)
 
 // A Node is the state of the GPU in all the rounds of a row, dropped ones included.
 type Node struct {
@@ -46,9 +49,18 @@ func (n *Node) Describe() (facts []string) {
 	return facts
 }
 
-// obstacles returns what forbids a verdict on runs that were not interleaved, and
-// so did not share the node's state.
-func (n *Node) obstacles() (found []string) {
+// nodeChanges returns what forbids a verdict on runs that were not interleaved, and
+// so did not share the node's state. n is nil on the host.
+func (c *Comparison) nodeChanges(m casePair, n *Node) (found []string) {
+	// A virtual machine's cores can be moved for longer than a whole run. Its rounds
+	// then agree with each other, and only the plain copy gives the move away.
+	base, head := c.Base.Results.CopyRate(m.base.Key), c.Head.Results.CopyRate(m.head.Key)
+	if base != nil && head != nil && math.Abs(*base-*head) > copyTolerance*max(*base, *head) {
+		found = append(found, fmt.Sprintf("the node's copy rate differs (%.1f → %.1f GB/s)", *base/1e9, *head/1e9))
+	}
+	if n == nil {
+		return found
+	}
 	if clocksDiffer(n.Base.ClockMHz, n.Head.ClockMHz) {
 		found = append(found, "the GPU's clock differs")
 	}

@@ -82,8 +82,8 @@ func (c *Comparison) judge(m casePair, partners map[string]string, rule *change.
 		base, head = align(base, head, partners)
 		base, head, r.Dropped = dropDisturbed(base, head)
 		estimator = rule.Paired
-	} else if r.Node != nil {
-		r.Obstacles = append(r.Obstacles, r.Node.obstacles()...)
+	} else {
+		r.Obstacles = append(r.Obstacles, c.nodeChanges(m, r.Node)...)
 	}
 	r.Verdict, r.Rounds = change.Inconclusive, min(len(base), len(head))
 	if r.Rounds == 0 {
