@@ -54,7 +54,7 @@ func TestEvalPrints(t *testing.T) {
 		}
 	}
 	stdout, _ := w.profile(exitOK, evalOnCPU+"banded:11x1 A")
-	if w.wantAll(stdout, "2048x2048 float32 csr, 2,048 stored entries\n[0, 0]  1.", "[19, 19]", "2,028 more"); strings.Count(stdout, "\n") != 22 {
+	if w.wantAll(stdout, "2048x2048 float32 csr, 2,048 stored entries\n[0, 0]  1342.7776\n", "[19, 19]", "2,028 more"); strings.Count(stdout, "\n") != 22 {
 		t.Errorf("a large result printed\n%s", stdout)
 	}
 }
