@@ -161,9 +161,7 @@ func (c *benchCommand) Run(a *app) error {
 	options.Observer = progress
 	results, err := peers.Run(ctx, device, options)
 	progress.close()
-	if errors.Is(err, context.Canceled) {
-		err = errors.New("interrupted")
-	}
+	err = interruption(err)
 	if len(results.Rows) == 0 {
 		return err
 	}
