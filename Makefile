@@ -31,7 +31,7 @@ endif
 # The binary is of use on another machine even if this one cannot get libotf2.
 # Aligned functions keep an edit to one CPU kernel from moving the times of others.
 build:
-	$(GO) build -tags '$(TAGS)' -ldflags '-funcalign=64 -X main.version=$(VERSION)' -o bin/profile ./cmd/profile
+	$(GO) build -tags '$(TAGS)' -ldflags '-funcalign=64 -X github.com/sparsetrace/sparsetrace/cmd/profile/cli.version=$(VERSION)' -o bin/profile ./cmd/profile
 	@$(FETCH_LIBOTF2) || true
 	@if [ -f $(LIBOTF2) ]; then ln -f $(LIBOTF2) bin/ 2>/dev/null || cp -u $(LIBOTF2) bin/; fi
 

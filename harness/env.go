@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/sparsetrace/sparsetrace/kernels"
+	"github.com/sparsetrace/sparsetrace/kernels/cuda"
 	"github.com/sparsetrace/sparsetrace/kernels/tensor"
 )
 
@@ -11,7 +12,8 @@ import (
 type Env struct {
 	Device    *kernels.Device // already set to the case's id-map mode
 	OnGPU     bool
-	SparseMap bool // the id-map mode: sparse if set, else dense
+	GPU       *cuda.GPU // the same device, if it is a GPU
+	SparseMap bool      // the id-map mode: sparse if set, else dense
 
 	// Seed is for random operands. It is the same in every round and mode.
 	Seed uint64
@@ -38,6 +40,7 @@ func (e *Env) Operands(name string, build func() ([]tensor.Tensor, error)) ([]te
 // shared among workers and must not be changed.
 type Input struct {
 	tensor.Sparse
+	Name     string // as the user gave it
 	resident map[string]kernels.Value
 }
 

@@ -19,6 +19,8 @@ type Meter struct {
 
 	// Launches, if set, is where the GPU's launches come from: see [Device.TraceLaunches].
 	Launches activity.Source
+
+	capture string // a file to save the case to, if any
 }
 
 // Measure runs op once, checks the result if asked to, warms op up and samples it.
@@ -51,7 +53,7 @@ func (m Meter) measure(c *record.Case, op *Operation, check, onHost bool) error 
 			c.Maps = max(c.Maps, 1)
 		}
 	}
-	c.Status = layout.Timed
+	c.Status, c.Parameters = layout.Timed, op.Parameters
 	var wrong error
 	if check && op.Check != nil {
 		c.Status = layout.Verified
@@ -59,13 +61,26 @@ func (m Meter) measure(c *record.Case, op *Operation, check, onHost bool) error 
 		wrong = op.Check()
 		c.Check.End = clock.Now()
 	}
-	if _, err := run.untimed(op.Reset); wrong != nil || err != nil {
-		return cmp.Or(wrong, err)
+	// A wrong result is captured too: that is when a capture is wanted most.
+	unsaved := m.save(op)
+	_, err := run.untimed(op.Reset)
+	if err := cmp.Or(wrong, unsaved, err); err != nil {
+		return err
 	}
 	if onHost || m.Launches == nil {
 		return run.sample(m.Limits)
 	}
 	return run.sampleLaunches(m.Limits)
+}
+
+func (m Meter) save(op *Operation) error {
+	if m.capture == "" {
+		return nil
+	}
+	if op.Capture == nil {
+		return errors.New("this workload cannot be captured")
+	}
+	return op.Capture(m.capture)
 }
 
 // A measurement is a case in the making.

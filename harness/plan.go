@@ -35,8 +35,16 @@ func (c *Catalogue) Select(patterns []string) ([]Workload, error) {
 	return slices.DeleteFunc(slices.Clone(c.Workloads), func(w Workload) bool { return !chosen[w.Name] }), nil
 }
 
-// workload finds a workload by its name, or else builds it from an expression.
-func (c *Catalogue) workload(name string) (Workload, error) {
+// workload builds a workload from its recipe, or finds it by its name, or else
+// takes the name for an expression.
+func (c *Catalogue) workload(name string, recipe *Recipe) (Workload, error) {
+	if recipe != nil {
+		build := c.Builders[recipe.Kind]
+		if build == nil {
+			return Workload{}, fmt.Errorf("this program cannot build a workload from a %s", recipe.Kind)
+		}
+		return build(name, recipe.Data)
+	}
 	if i := slices.IndexFunc(c.Workloads, func(w Workload) bool { return w.Name == name }); i >= 0 {
 		return c.Workloads[i], nil
 	}
@@ -53,6 +61,8 @@ type task struct {
 	Input    layout.Input
 	DType    tensor.DType
 	Variant  string
+	OnHost   bool
+	Recipe   *Recipe
 
 	Calibration bool
 }
@@ -79,19 +89,19 @@ func batches(workloads []Workload, inputs []layout.Input, dtypes []tensor.DType)
 			var b batch
 			for _, w := range workloads {
 				if len(w.Variants) == 0 {
-					b = append(b, task{Workload: w.Name, Input: input, DType: dtype})
+					b = append(b, task{Workload: w.Name, Input: input, DType: dtype, OnHost: w.OnHost, Recipe: w.Recipe})
 				}
 			}
 			add(b)
 		}
 	}
-	var onHost batch
+	var withoutInput batch
 	for _, w := range workloads {
 		for _, variant := range w.Variants {
-			onHost = append(onHost, task{Workload: w.Name, Variant: variant})
+			withoutInput = append(withoutInput, task{Workload: w.Name, Variant: variant, OnHost: w.OnHost, Recipe: w.Recipe})
 		}
 	}
-	add(onHost)
+	add(withoutInput)
 	return all
 }
 

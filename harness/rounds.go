@@ -36,6 +36,7 @@ type runner struct {
 	processor  string
 	store      *os.File
 	storeLimit int
+	provenance layout.Provenance
 
 	dropped     map[caseID]bool // cases that were skipped, failed or wrong once
 	workers     int
@@ -92,8 +93,8 @@ func (r *runner) work(ctx context.Context, round int, mode string, queue []task)
 
 	info := layout.Worker{
 		Version: layout.Version, Run: r.id, Round: round, Mode: mode, Cache: layout.Warm, Seed: int(r.Seed),
-		BudgetNS: int(r.budget(hello.GPU != nil)), MaxSamples: r.MaxSamples, Node: layout.Node{Driver: hello.Driver},
-		PlannedCases: r.total / r.Rounds, PlannedRounds: r.Rounds,
+		BudgetNS: int(r.budget(hello.GPU != nil)), MaxSamples: r.MaxSamples, Node: hello.Node,
+		PlannedCases: r.total / r.Rounds, PlannedRounds: r.Rounds, Provenance: r.provenance,
 	}
 	if r.Cold {
 		info.Cache = layout.Cold
@@ -157,7 +158,7 @@ func (r *runner) budget(onGPU bool) time.Duration {
 // ask has the worker run t, and returns what became of it even if the worker died.
 func (r *runner) ask(ctx context.Context, p *process, t task, round int) *record.Case {
 	device, processor := layout.CPU, hostProcessor()
-	onGPU := r.Device.Kind == layout.CUDA && t.Variant == ""
+	onGPU := r.Device.Kind == layout.CUDA && !t.OnHost
 	if onGPU {
 		device, processor = r.deviceName, r.processor
 	}
@@ -165,6 +166,10 @@ func (r *runner) ask(ctx context.Context, p *process, t task, round int) *record
 		Task:   t,
 		Check:  r.Check == CheckAll || r.Check == CheckFirst && round == 1,
 		Limits: sample.Limits{Budget: r.budget(onGPU), MaxSamples: r.MaxSamples},
+	}
+	if !t.Calibration {
+		req.Energy = r.Energy
+		req.Capture, r.Capture = r.Capture, ""
 	}
 	c, start := new(record.Case), clock.Now()
 	if err := cmp.Or(ctx.Err(), p.call(req, c)); err != nil {

@@ -44,6 +44,12 @@ type Options struct {
 	Timer      string // see [Device.TraceLaunches]
 	Timeout    time.Duration
 
+	// Energy is the length of the window in which each round of a case has its
+	// energy measured; zero for none.
+	Energy time.Duration
+	// Capture, if set, is a new file to which the run's only case is saved.
+	Capture string
+
 	Out     string // a folder that is empty or does not exist
 	Creator string // the program and its version, for the trace
 
@@ -79,6 +85,7 @@ func Run(ctx context.Context, catalogue Catalogue, o Options) (traced bool, err 
 	if err != nil {
 		return false, err
 	}
+	r.provenance = provenance(ctx, o.Creator)
 	if r.store, err = share.Create(); err != nil {
 		return false, err
 	}

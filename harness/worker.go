@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -47,16 +48,19 @@ type setup struct {
 }
 
 type greeting struct {
-	Error  string
-	Start  int64
-	GPU    *driver.Info
-	Driver string
+	Error string
+	Start int64
+	GPU   *driver.Info
+	Node  layout.Node // what only the worker knows of it
 }
 
 type request struct {
 	Task   task
 	Check  bool
 	Limits sample.Limits
+
+	Capture string        // a file to save the case to, if any
+	Energy  time.Duration // see [Options.Energy]
 }
 
 // ServeIfWorker returns at once unless [Run] started this process as a worker.
@@ -99,7 +103,7 @@ func serve(catalogue Catalogue) error {
 		hello.GPU = new(w.device.GPU.Info())
 	}
 	if w.monitor != nil {
-		hello.Driver = w.monitor.Driver()
+		hello.Node.Driver = w.monitor.Driver()
 	}
 	if err := replies.Encode(hello); err != nil {
 		return err
@@ -169,7 +173,7 @@ func (w *worker) serve(r request) *record.Case {
 	}
 	if w.monitor != nil {
 		c.Readings = w.monitor.Drain()
-		if first := slices.IndexFunc(c.Spans, func(s sample.Span) bool { return !s.WarmUp }); first >= 0 && r.Task.Variant == "" {
+		if first := slices.IndexFunc(c.Spans, func(s sample.Span) bool { return !s.WarmUp }); first >= 0 && !r.Task.OnHost {
 			c.Conditions = telemetry.Summarise(c.Readings, c.Spans[first].Start)
 		}
 	}
@@ -196,15 +200,15 @@ func (w *worker) measure(c *record.Case, r request) error {
 	if op.Close != nil {
 		defer op.Close()
 	}
-	meter := Meter{Device: w.device, Limits: r.Limits, Cold: w.Cold && !r.Task.Calibration, Launches: w.launches}
-	return meter.measure(c, op, r.Check, r.Task.Variant != "")
+	meter := Meter{Device: w.device, Limits: r.Limits, Cold: w.Cold && !r.Task.Calibration, Launches: w.launches, capture: r.Capture}
+	return meter.measure(c, op, r.Check, r.Task.OnHost)
 }
 
 func (w *worker) prepare(t task) (*Operation, error) {
 	if t.Calibration {
 		return w.device.calibration(t.Workload)
 	}
-	workload, err := w.catalogue.workload(t.Workload)
+	workload, err := w.catalogue.workload(t.Workload, t.Recipe)
 	if err != nil {
 		return nil, err
 	}
@@ -224,6 +228,7 @@ func (w *worker) prepare(t task) (*Operation, error) {
 	return workload.Prepare(&Env{
 		Device:    w.device.Device,
 		OnGPU:     w.device.GPU != nil,
+		GPU:       w.device.GPU,
 		SparseMap: w.Mode == layout.Sparse,
 		Seed:      w.Seed,
 		Input:     w.input,
@@ -259,5 +264,5 @@ func (w *worker) loadInput(t task, key string) (*Input, error) {
 		a.Values = values[0]
 	}
 	a.Fill = a.Fill.Cast(t.DType)
-	return &Input{Sparse: a}, nil
+	return &Input{Sparse: a, Name: t.Input.Name}, nil
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/sparsetrace/sparsetrace/harness/layout"
 	"github.com/sparsetrace/sparsetrace/kernels/tensor"
 )
 
@@ -16,6 +17,9 @@ type Catalogue struct {
 	// Expr returns the workload that evaluates an indexing expression on the
 	// input. Its name is the expression.
 	Expr func(source string) (Workload, error)
+
+	// Builders make the workloads that are not listed, by the Kind of their Recipe.
+	Builders map[string]func(name string, data []byte) (Workload, error)
 
 	// Expand turns a --matrix argument into the inputs it names: a folder gives
 	// its files, and anything else itself. It loads nothing.
@@ -36,9 +40,14 @@ type Workload struct {
 	Name string // such as "row-gather" or "idmap/lookup"
 	Doc  string // one line
 
-	// Variants, if there are any, take the place of inputs and dtypes. Such a
-	// workload runs on the host, whatever the device.
+	// Variants, if there are any, take the place of inputs and dtypes.
 	Variants []string
+
+	// OnHost says that the workload runs on the host, whatever the device.
+	OnHost bool
+
+	// Recipe is set for a workload that the catalogue does not list.
+	Recipe *Recipe
 
 	// Companion names a workload that is run whenever this one is, because this
 	// one's figures mean little without it.
@@ -50,11 +59,19 @@ type Workload struct {
 	Prepare func(*Env) (*Operation, error)
 }
 
+// A Recipe is all that a worker needs to build a workload, so that every round
+// runs the same one whatever becomes of the files it came from. Workloads may
+// share a Recipe.
+type Recipe struct {
+	Kind string // a key of [Catalogue.Builders]
+	Data []byte
+}
+
 // An Operation is a prepared case. Its functions are called in this order:
 //
-//	Run, Work, Check, Reset, then Run and Reset many times, then Close
+//	Run, Work, Check, Capture, Reset, then Run and Reset many times, then Close
 //
-// Work and Check may be left out of the sequence; Close is always called.
+// Work, Check and Capture may be left out of the sequence; Close is always called.
 type Operation struct {
 	// Run is what is timed. It returns when its result is complete.
 	Run func() error
@@ -71,6 +88,13 @@ type Operation struct {
 	// returns an error from [Wrongf] if they differ. If it is nil the case is
 	// reported as unchecked.
 	Check func() error
+
+	// Capture saves the case, with the last Run's result, to a new file. If it is
+	// nil the case cannot be captured.
+	Capture func(path string) error
+
+	// Parameters are recorded in the trace with the case.
+	Parameters []layout.Field
 
 	// Close frees the operands. It may be nil.
 	Close func()

@@ -40,12 +40,12 @@ func idMapWorkloads() []harness.Workload {
 		overSizes("idmap/traverse", "visit every pair; per local id", mapSizes, (*mapping).traversal),
 		overSizes("idmap/trace-write", "write an archive of events with the mapping table; per event", traceSizes, (*mapping).writing),
 		overSizes("idmap/trace-read", "read that table, and the events through it; per event", traceSizes, (*mapping).reading),
-		{Name: emptyCall, Doc: "call an empty C function: the part of a lookup that is not the map's", Variants: []string{"no map"}, Prepare: emptyCalls},
+		{Name: emptyCall, Doc: "call an empty C function: the part of a lookup that is not the map's", Variants: []string{"no map"}, OnHost: true, Prepare: emptyCalls},
 	}
 }
 
 func overSizes(name, doc string, sizes []mapSize, prepare func(*mapping) (*harness.Operation, error)) harness.Workload {
-	w := harness.Workload{Name: name, Doc: doc, Companion: emptyCall}
+	w := harness.Workload{Name: name, Doc: doc, OnHost: true, Companion: emptyCall}
 	for _, size := range sizes {
 		w.Variants = append(w.Variants, size.String())
 	}

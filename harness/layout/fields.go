@@ -27,22 +27,44 @@ type Worker struct {
 
 	// What the run set out to do, by which a trace that lacks some of it is known.
 	PlannedCases, PlannedRounds int
+
+	Provenance
+}
+
+// Provenance is what is needed to repeat a run, besides its seed and its inputs.
+type Provenance struct {
+	Program  string `json:"program,omitempty"`    // its name and version
+	Command  string `json:"command,omitempty"`    // quoted for a shell
+	Commit   string `json:"git_commit,omitempty"` // of the working folder, with "-dirty" if it had changes
+	SlurmJob string `json:"slurm_job,omitempty"`
+}
+
+// Energy is what the GPU used over a window in which it ran one operation again and again.
+type Energy struct {
+	Millijoules int `json:"millijoules,omitempty"`
+	WindowNS    int `json:"window_ns,omitempty"`
+	MilliRuns   int `json:"milliruns,omitempty"` // thousandths of a run, since the window cuts through two
+	SlackNS     int `json:"slack_ns,omitempty"`  // by how much the window's length may be wrong
+
+	NoEnergy string `json:"no_energy,omitempty"` // why there is none, though it was asked for
 }
 
 // A Node says where a worker ran. What does not apply or is unknown is zero.
 type Node struct {
-	Host   string `json:"host,omitempty"`
-	GPU    string `json:"gpu_uuid,omitempty"`
-	CUDA   int    `json:"cuda_version,omitempty"` // the driver's: 13000 for 13.0
-	Driver string `json:"driver,omitempty"`
+	Host    string `json:"host,omitempty"`
+	GPU     string `json:"gpu_uuid,omitempty"`
+	CUDA    int    `json:"cuda_version,omitempty"` // the driver's: 13000 for 13.0
+	Driver  string `json:"driver,omitempty"`
+	Toolkit string `json:"toolkit,omitempty"` // the version of NVRTC
 }
 
 // Conditions are the state of the GPU while a case was sampled. What could not be
 // seen is zero.
 type Conditions struct {
-	Throttling string `json:"throttling,omitempty"` // its causes, or NotThrottled
-	ClockMHz   int    `json:"clock_mhz,omitempty"`  // the lowest SM clock
-	Processes  int    `json:"processes,omitempty"`  // on the GPU, the worker among them
+	Throttling  string `json:"throttling,omitempty"`   // its causes, or NotThrottled
+	ClockMHz    int    `json:"clock_mhz,omitempty"`    // the lowest SM clock
+	Processes   int    `json:"processes,omitempty"`    // on the GPU, the worker among them
+	ThrottledNS int    `json:"throttled_ns,omitempty"` // by the driver's counters
 }
 
 const (
@@ -75,6 +97,11 @@ func (w *Worker) Fields() []Field {
 		text("driver", &w.Driver),
 		number("planned cases", &w.PlannedCases),
 		number("planned rounds", &w.PlannedRounds),
+		text("toolkit", &w.Toolkit),
+		text("program", &w.Program),
+		text("command", &w.Command),
+		text("git commit", &w.Commit),
+		text("Slurm job", &w.SlurmJob),
 	}
 }
 
@@ -112,6 +139,7 @@ type Case struct {
 	Untimed string
 
 	Conditions
+	Energy
 
 	Notes string // what the worker has to do without from here on, a line for each
 }
@@ -142,6 +170,12 @@ func (c *Case) Fields() []Field {
 		text("throttling", &c.Throttling),
 		number("lowest SM clock", &c.ClockMHz),
 		number("GPU processes", &c.Processes),
+		number("throttled time", &c.ThrottledNS),
+		number("energy", &c.Millijoules),
+		number("energy window", &c.WindowNS),
+		number("energy runs", &c.MilliRuns),
+		number("energy window slack", &c.SlackNS),
+		text("no energy", &c.NoEnergy),
 		text("notes", &c.Notes),
 	}
 }

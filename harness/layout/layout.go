@@ -30,6 +30,7 @@ const (
 	RegionCheck    = "check"
 	RegionWarmUp   = "warm-up"
 	RegionSampling = "sampling"
+	RegionEnergy   = "energy"
 )
 
 // Parameters of an operation on the host, and of its launches on a stream.

@@ -15,9 +15,12 @@ type Case struct {
 	layout.Case
 	Interval
 
-	Prepare Interval
-	Check   Interval // follows the first span
-	Spans   []sample.Span
+	Parameters []layout.Field // the operation's own
+
+	Prepare   Interval
+	Check     Interval // follows the first span
+	Spans     []sample.Span
+	Sustained Interval // follows the last span: the window in which energy was measured
 
 	Activity []activity.Record
 	Readings []telemetry.Reading

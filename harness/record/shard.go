@@ -90,6 +90,7 @@ func (s *Shard) Write(c *Case) error {
 	t := s.thread
 	t.enter(c.Start, s.harnessRegion(layout.RegionCase))
 	t.fields(c.Fields())
+	t.fields(c.Parameters)
 	s.writeStep(layout.RegionPrepare, c.Prepare)
 	operation := s.region(regionKey{groupOperation, c.Workload}, func() otf2.Region {
 		return otf2.Region{Name: storable(c.Workload), Role: otf2.RoleFunction, Paradigm: otf2.ParadigmUser}
@@ -115,6 +116,7 @@ func (s *Shard) Write(c *Case) error {
 			t.leave(span.End)
 		}
 	}
+	s.writeStep(layout.RegionEnergy, c.Sustained)
 	t.leave(c.End)
 
 	for _, launch := range c.Activity {

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"cmp"
@@ -30,6 +30,8 @@ type runCommand struct {
 
 	Rounds int `group:"Measuring" default:"6" help:"Fresh processes that measure each case."`
 	CaseFlags
+	EnergyFlags
+	CaptureFlags
 }
 
 func (*runCommand) Help() string {
@@ -52,32 +54,14 @@ func (c *runCommand) Validate() error {
 
 func (c *runCommand) options(catalogue harness.Catalogue) (harness.Options, error) {
 	o := harness.Options{
-		Matrices: c.Matrix, Modes: []string{c.IDMap}, Device: c.Device, Rounds: c.Rounds, Seed: c.Seed, Check: c.Check,
+		Device: c.Device, Rounds: c.Rounds, Seed: c.Seed, Check: c.Check,
 		Budget: c.Budget, MaxSamples: c.MaxSamples, Cold: c.Cache == layout.Cold, Timer: c.Timer, Timeout: c.Timeout,
 		Out: cmp.Or(c.Out, defaultOut(time.Now())), Creator: versionLine(),
 	}
-	if c.IDMap == "both" {
-		o.Modes = []string{layout.Dense, layout.Sparse}
-	}
-	var err error
-	if o.DTypes, err = parseDTypes(c.DType); err != nil {
+	if err := c.choose(&o, catalogue, c.Workloads); err != nil {
 		return o, err
 	}
-	patterns := c.Workloads
-	if len(patterns)+len(c.Expr) == 0 {
-		patterns = []string{"*"}
-	}
-	if o.Workloads, err = catalogue.Select(patterns); err != nil {
-		return o, fmt.Errorf("%w; see \"profile list\"", err)
-	}
-	for _, source := range c.Expr {
-		workload, err := catalogue.Expr(source)
-		if err != nil {
-			return o, fmt.Errorf("--expr: %w", err)
-		}
-		o.Workloads = append(o.Workloads, workload)
-	}
-	return o, nil
+	return o, cmp.Or(c.EnergyFlags.apply(&o), c.CaptureFlags.apply(&o, catalogue))
 }
 
 // defaultOut returns a folder name that is not taken yet.

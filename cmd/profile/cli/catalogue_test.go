@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"errors"
@@ -38,7 +38,7 @@ func testCatalogue() harness.Catalogue {
 		Workloads: append([]harness.Workload{
 			getWorkload("rows", kernels.Range(1, 9)),
 			getWorkload("columns", kernels.All, []int{5, 1, 3}),
-			{Name: "host", Doc: "does nothing", Variants: []string{"small", "large"}, Prepare: func(env *harness.Env) (*harness.Operation, error) {
+			{Name: "host", Doc: "does nothing", Variants: []string{"small", "large"}, OnHost: true, Prepare: func(env *harness.Env) (*harness.Operation, error) {
 				work := harness.Work{Entries: 1, TableBytes: map[bool]int{false: 8, true: 16}[env.SparseMap], UsesMap: true}
 				return &harness.Operation{Run: nothing, Check: nothing, Work: func() harness.Work { return work }}, nil
 			}},

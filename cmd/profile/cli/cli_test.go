@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"context"
@@ -167,7 +167,7 @@ func TestAFaultGetsOneLineAndLeavesNothing(t *testing.T) {
 }
 
 func TestOtherProgramsTraces(t *testing.T) {
-	trace, err := filepath.Abs("../../../shared/data/otf2/scorep4-cuda-streams")
+	trace, err := filepath.Abs("../../../../shared/data/otf2/scorep4-cuda-streams")
 	if _, missing := os.Stat(trace); err != nil || missing != nil {
 		t.Skip("needs the sample traces")
 	}

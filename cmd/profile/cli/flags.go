@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"errors"
@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sparsetrace/sparsetrace/harness"
+	"github.com/sparsetrace/sparsetrace/harness/layout"
 )
 
 // CaseFlags say what is measured and how. run takes them, and ab passes them on.
@@ -39,6 +40,31 @@ func (c *CaseFlags) check() error {
 	}
 	_, err := parseDTypes(c.DType)
 	return err
+}
+
+// choose sets the cases of a run. patterns are the names or globs of workloads.
+func (c *CaseFlags) choose(o *harness.Options, catalogue harness.Catalogue, patterns []string) (err error) {
+	o.Matrices, o.Modes = c.Matrix, []string{c.IDMap}
+	if c.IDMap == "both" {
+		o.Modes = []string{layout.Dense, layout.Sparse}
+	}
+	if o.DTypes, err = parseDTypes(c.DType); err != nil {
+		return err
+	}
+	if len(patterns)+len(c.Expr) == 0 {
+		patterns = []string{"*"}
+	}
+	if o.Workloads, err = catalogue.Select(patterns); err != nil {
+		return fmt.Errorf("%w; see \"profile list\"", err)
+	}
+	for _, source := range c.Expr {
+		workload, err := catalogue.Expr(source)
+		if err != nil {
+			return fmt.Errorf("--expr: %w", err)
+		}
+		o.Workloads = append(o.Workloads, workload)
+	}
+	return nil
 }
 
 // args returns the flags but for --check, which ab sets for each pair. Defaults are
