@@ -50,6 +50,7 @@ type Results struct {
 // A Run is where and how one profile run measured. What is unknown is zero.
 type Run struct {
 	layout.Node
+	layout.Provenance
 	BudgetNS   int `json:"budget_ns,omitempty"`
 	MaxSamples int `json:"max_samples,omitempty"`
 }
@@ -103,6 +104,7 @@ type Round struct {
 	AtNS    float64 `json:"at_ns,omitempty"` // of the first sample, from the start of the trace
 
 	layout.Conditions
+	layout.Energy `json:"energy,omitzero"`
 
 	// Timer is the source of the figures below. It is empty if there are none.
 	Timer    string  `json:"timer,omitempty"`
@@ -206,29 +208,6 @@ func (c *Case) validate() error {
 		return errors.New("it has no rounds")
 	case slices.ContainsFunc(c.Rounds, func(r Round) bool { return !possible(r.WallNS) || !possible(r.DeviceNS) || !possible(r.Launches) }):
 		return errors.New("it has an impossible time")
-	}
-	return nil
-}
-
-// Digest reads the trace of the run in dir, and saves its results beside it.
-func Digest(dir string) (*Results, error) {
-	results, err := ReadTrace(filepath.Join(dir, layout.AnchorFile))
-	if err != nil {
-		return nil, err
-	}
-	return results, results.Save(dir)
-}
-
-// Save writes r to the results file of the run in dir, which must not have one.
-func (r *Results) Save(dir string) error {
-	path := filepath.Join(dir, layout.ResultsFile)
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	if err := cmp.Or(WriteJSON(file, r), file.Close()); err != nil {
-		_ = os.Remove(path) // half a file is of no use, and the trace has it all
-		return err
 	}
 	return nil
 }

@@ -24,6 +24,31 @@ var ErrNoRun = errors.New("it holds no run of profile")
 
 // ReadTrace computes the results of the trace with the given anchor file.
 func ReadTrace(anchor string) (*Results, error) {
+	t, err := readRounds(anchor)
+	if err != nil {
+		return nil, err
+	}
+	return t.results(), nil
+}
+
+// traceRounds is all that results need of a trace.
+type traceRounds struct {
+	Start   uint64 // in nanoseconds, as all times of a run are
+	Workers []workerTrace
+}
+
+func (t *traceRounds) results() *Results {
+	for _, w := range t.Workers {
+		for i, c := range w.Cases {
+			if c.Round.Samples > 0 {
+				w.Cases[i].Round.AtNS = float64(c.FirstSample - t.Start)
+			}
+		}
+	}
+	return gather(t.Workers)
+}
+
+func readRounds(anchor string) (*traceRounds, error) {
 	r, err := otf2.Open(anchor)
 	if err != nil {
 		return nil, err
@@ -32,7 +57,7 @@ func ReadTrace(anchor string) (*Results, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", anchor, err)
 	}
-	return gather(workers), nil
+	return &traceRounds{r.Clock.Offset, workers}, nil
 }
 
 func readWorkers(r *otf2.Reader) ([]workerTrace, error) {
@@ -92,8 +117,8 @@ func gather(workers []workerTrace) *Results {
 		untimed = map[string]int{}
 	)
 	for _, w := range workers {
-		results.Runs[w.Run] = Run{w.Node, w.BudgetNS, w.MaxSamples}
-		for _, c := range w.cases {
+		results.Runs[w.Run] = Run{w.Node, w.Provenance, w.BudgetNS, w.MaxSamples}
+		for _, c := range w.Cases {
 			for note := range strings.Lines(c.Notes) {
 				notes[strings.TrimSpace(note)] = true
 			}
@@ -144,7 +169,7 @@ func partial(workers []workerTrace) bool {
 	planned := map[string]int{}  // by run
 	for _, w := range workers {
 		planned[w.Run] = w.PlannedCases
-		for _, c := range w.cases {
+		for _, c := range w.Cases {
 			if c.Status == layout.Interrupted || c.IsCalibration() {
 				continue
 			}
@@ -170,9 +195,9 @@ func (c *Case) add(r caseRound) {
 	if layout.Measured(r.Status) {
 		c.Entries, c.Bytes, c.TableBytes, c.UsesMap = r.Entries, r.Bytes, r.TableBytes, c.UsesMap || r.Maps > 0
 		c.Verified = c.Verified || r.Status == layout.Verified
-		c.Rounds = append(c.Rounds, r.round)
+		c.Rounds = append(c.Rounds, r.Round)
 		if c.Kernels == nil {
-			c.Kernels = r.kernels
+			c.Kernels = r.Kernels
 		}
 	} else {
 		if !slices.Contains(severity[1:], r.Status) {

@@ -12,13 +12,14 @@ import (
 // A workerTrace is what one worker's locations say.
 type workerTrace struct {
 	layout.Worker
-	cases []caseRound
+	Cases []caseRound
 }
 
 type caseRound struct {
 	layout.Case
-	round   Round // of its samples, if it has any
-	kernels []Kernel
+	Round       Round  // of its samples, if it has any
+	FirstSample uint64 // its time
+	Kernels     []Kernel
 }
 
 // A span is a region that has been entered, with the parameters so far given to it.
@@ -142,17 +143,16 @@ func readWorker(r *otf2.Reader, thread otf2.LocationRef, streams []otf2.Location
 		}
 	}, func(s *span, depth int) {
 		if isCase(s, depth) {
-			round := Round{Run: w.Run, Round: w.Round, Samples: len(wall)}
-			var kernels []Kernel
-			if len(wall) > 0 {
-				round.WallNS, round.Conditions = median(wall), current.Conditions
-				round.AtNS = nanoseconds(r, first.start-r.Clock.Offset)
+			c := caseRound{Case: current, Round: Round{Run: w.Run, Round: w.Round, Samples: len(wall)}}
+			if round := &c.Round; len(wall) > 0 {
+				round.WallNS, round.Conditions, round.Energy = median(wall), current.Conditions, current.Energy
+				c.FirstSample = first.start
 				if current.Timer != "" {
 					round.Timer, round.DeviceNS, round.Launches = current.Timer, median(busy), median(counts)
-					kernels = launched[first.operation].kernels
+					c.Kernels = launched[first.operation].kernels
 				}
 			}
-			w.cases = append(w.cases, caseRound{current, round, kernels})
+			w.Cases = append(w.Cases, c)
 		} else if w.Version > 0 && s.operation != 0 && s.warmUp == 0 && s.repeats > 0 {
 			if len(wall) == 0 {
 				first = s
@@ -164,7 +164,7 @@ func readWorker(r *otf2.Reader, thread otf2.LocationRef, streams []otf2.Location
 	if w.Version > layout.Version {
 		return w, fmt.Errorf("its layout, version %d, needs a later release of profile; this one reads up to %d", w.Version, layout.Version)
 	}
-	if slices.ContainsFunc(w.cases, func(c caseRound) bool { return layout.Measured(c.Status) && c.round.Samples == 0 }) {
+	if slices.ContainsFunc(w.Cases, func(c caseRound) bool { return layout.Measured(c.Status) && c.Round.Samples == 0 }) {
 		return w, errors.New("a case that was measured has no samples")
 	}
 	return w, err

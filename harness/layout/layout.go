@@ -13,6 +13,7 @@ const (
 	ArchiveName = "traces"
 	AnchorFile  = ArchiveName + ".otf2"
 	ResultsFile = "results.json"
+	RoundsFile  = "rounds.cache"
 	ShardsDir   = "shards"
 	LogsDir     = "logs"
 )
