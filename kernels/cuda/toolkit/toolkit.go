@@ -32,21 +32,40 @@ var releases = []int{13, 12}
 // variable is the environment variable that names the library's file or folder.
 func (l Library) variable() string { return "SPARSETRACE_LIB" + strings.ToUpper(string(l)) }
 
+// A Copy is a loaded library.
+type Copy struct {
+	File    string
+	Version string  // such as "13.0.88"; known for NVRTC only
+	Handle  uintptr // for purego.Dlsym
+}
+
 // Load loads the best copy of the library and returns its handle, for purego.Dlsym.
 func Load(l Library) (uintptr, error) {
+	c, err := Best(l)
+	return c.Handle, err
+}
+
+// Best loads the first copy from [Find] that will load.
+func Best(l Library) (Copy, error) { return firstThat(l, func(*Copy) error { return nil }) }
+
+// firstThat loads copies until suits accepts one. Its error is that of the best copy.
+func firstThat(l Library, suits func(*Copy) error) (Copy, error) {
 	files, err := Find(l)
 	if err != nil {
-		return 0, err
+		return Copy{}, err
 	}
 	var first error
 	for _, file := range files {
-		handle, err := Open(l, file)
+		c := Copy{File: file}
+		if c.Handle, err = Open(l, file); err == nil {
+			err = suits(&c)
+		}
 		if err == nil {
-			return handle, nil
+			return c, nil
 		}
 		first = cmp.Or(first, err)
 	}
-	return 0, first
+	return Copy{}, first
 }
 
 // Open loads one of the files that [Find] returned.
@@ -96,12 +115,49 @@ func find(l Library, dirs []string, driverVersion int) ([]string, error) {
 	case len(files) > 0:
 		return files, nil
 	case tooNew != "":
-		return nil, fmt.Errorf("%s is too new for this NVIDIA driver, which runs CUDA %d.%d; update the driver or set %s to a copy from CUDA 12",
-			tooNew, driverVersion/1000, driverVersion%1000/10, l.variable())
+		return nil, l.tooNew(tooNew, driverVersion)
 	case chosen != "":
 		return nil, fmt.Errorf("%s=%q is neither lib%s nor a folder that holds lib%[3]s.so.12 or .13", l.variable(), chosen, l)
 	}
-	return nil, fmt.Errorf("lib%s.so.12 or .13 not found; load a CUDA module, run `conda install -c conda-forge cuda-%[1]s`, or set CUDA_HOME or %s", l, l.variable())
+	problem := fmt.Sprintf("lib%s.so.12 or .13 not found", l)
+	for _, dir := range dirs {
+		if others := glob(dir, fmt.Sprintf("lib%s.so.*", l)); len(others) > 0 {
+			problem += ", only " + others[0]
+			break
+		}
+	}
+	return nil, fmt.Errorf("%s; %s", problem, l.remedy(releaseFor(driverVersion)))
+}
+
+// releaseFor returns the newest release that a driver runs. With no driver, as on a
+// login node, it returns the oldest, which the most drivers run.
+func releaseFor(driverVersion int) int {
+	return min(max(driverVersion/1000, slices.Min(releases)), slices.Max(releases))
+}
+
+// remedy says how to get the library of a major release without root.
+func (l Library) remedy(release int) string {
+	wheel := fmt.Sprintf("nvidia-cuda-%s==%d.*", l, release)
+	if release == 12 {
+		wheel = fmt.Sprintf("nvidia-cuda-%s-cu12", l)
+	}
+	return fmt.Sprintf("load a CUDA %d module, run `conda install -c conda-forge cuda-%s cuda-version=%[1]d` or `pip install '%[3]s'`, or set CUDA_HOME or %s",
+		release, l, wheel, l.variable())
+}
+
+// tooNew explains a library from a later major release than the driver's. A later
+// minor release does no harm, since kernels reach the driver as machine code.
+func (l Library) tooNew(file string, driverVersion int) error {
+	remedy := "have the driver updated to 525 or later"
+	if release := releaseFor(driverVersion); release <= driverVersion/1000 {
+		remedy = l.remedy(release)
+	}
+	return fmt.Errorf("%s is too new for this NVIDIA driver, which runs CUDA %s; %s", file, Release(driverVersion), remedy)
+}
+
+// Release writes a version from [driver.Version] as CUDA's releases are named.
+func Release(driverVersion int) string {
+	return fmt.Sprintf("%d.%d", driverVersion/1000, driverVersion%1000/10)
 }
 
 // resolve returns the real path of name if that is a file.
