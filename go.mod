@@ -53,4 +53,5 @@ require (
 	github.com/rivo/uniseg v0.4.7 // indirect
 	github.com/riywo/loginshell v0.0.0-20200815045211-7d26008be1ab // indirect
 	github.com/willabides/kongplete v0.4.0 // indirect
+	google.golang.org/protobuf v1.36.12 // indirect
 )
