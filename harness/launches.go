@@ -1,10 +1,14 @@
 package harness
 
 import (
+	"errors"
+	"slices"
+
 	"github.com/sparsetrace/sparsetrace/harness/activity"
 	"github.com/sparsetrace/sparsetrace/harness/activity/cupti"
 	"github.com/sparsetrace/sparsetrace/harness/clock"
 	"github.com/sparsetrace/sparsetrace/harness/layout"
+	"github.com/sparsetrace/sparsetrace/harness/record"
 	"github.com/sparsetrace/sparsetrace/kernels/cuda"
 )
 
@@ -56,4 +60,23 @@ func (e eventPairs) Close() error {
 	_, err := e.gpu.Timed()
 	e.gpu.TimeLaunches(false)
 	return err
+}
+
+// vetForeign takes the device time from a measured case whose launches were made
+// by other code than ours, unless they are known to be whole and on one GPU.
+func vetForeign(c *record.Case) error {
+	distrust := func(reason string) { c.Timer, c.Untimed = "", reason }
+	own := slices.DeleteFunc(slices.Clone(c.Activity), func(r activity.Record) bool { return r.Operation == 0 })
+	switch {
+	case c.Timer == "":
+	case c.Timer == layout.TimerEvents:
+		distrust("only CUPTI sees all the launches of a registered workload, and event pairs were used")
+	case len(own) == 0:
+		return errors.New("it launched nothing on the GPU; a workload that runs on the host must set OnHost")
+	case slices.ContainsFunc(own, func(r activity.Record) bool { return r.Device != own[0].Device }):
+		distrust("the operation uses more than one GPU")
+	case activity.Outlast(own, c.Spans):
+		return errors.New("it returns before its launches have finished; synchronise at the end of Run")
+	}
+	return nil
 }

@@ -27,6 +27,8 @@ type Record struct {
 	Start, End int64 // in the time of package clock
 	Stream     int
 
+	Device, Context int // the GPU's ordinal, and a number for the context on it
+
 	// Operation is one more than the index of the host span that the record
 	// belongs to, or zero if it belongs to none.
 	Operation int
@@ -116,4 +118,25 @@ func Align(records []Record, spans []sample.Span, window sample.Span) {
 		records[i].Start += shift
 		records[i].End += shift
 	}
+}
+
+// Outlast reports whether the launches of some span, from the first's start to the
+// last's end, take longer than the span: its operation cannot have waited for them.
+// Every record must belong to a span.
+func Outlast(records []Record, spans []sample.Span) bool {
+	extents := map[int]sample.Span{}
+	for _, r := range records {
+		e, seen := extents[r.Operation]
+		if !seen {
+			e.Start = r.Start
+		}
+		e.Start, e.End = min(e.Start, r.Start), max(e.End, r.End)
+		extents[r.Operation] = e
+		// The GPU's clock runs at its own rate, and may tick only once a microsecond.
+		const tick = 1000
+		if host := spans[r.Operation-1]; e.End-e.Start > (host.End-host.Start)*101/100+2*tick {
+			return true
+		}
+	}
+	return false
 }
