@@ -2,6 +2,7 @@
 //
 // The cache only saves time. A folder that cannot be written and an entry that
 // is damaged both count as a miss. Any number of processes may share it.
+// Past [Limit], the entries that were used longest ago are removed.
 package buildcache
 
 import (
@@ -51,6 +52,7 @@ func Get(compiler string, files []File, settings []string, build func() ([]byte,
 
 	if entry, err := os.ReadFile(name); err == nil && len(entry) >= sha256.Size {
 		if sum, data := entry[:sha256.Size], entry[sha256.Size:]; bytes.Equal(sum, checksum(key, data)) {
+			noteUsed(name)
 			return data, nil
 		}
 	}
@@ -59,6 +61,7 @@ func Get(compiler string, files []File, settings []string, build func() ([]byte,
 		return nil, err
 	}
 	_ = store(name, append(checksum(key, data), data...))
+	noteStored(name, len(data))
 	return data, nil
 }
 
