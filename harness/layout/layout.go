@@ -41,11 +41,6 @@ const (
 	ParamOperation = "callsite id"
 	ParamWarmUp    = "warm-up" // present only on what is not a sample
 	ParamRepeats   = "repeats" // runs of the operation in this span; absent means one
-	ParamBytes     = "bytes"   // of a copy or a fill
-
-	ParamRegisters     = "registers per thread"
-	ParamStaticShared  = "static shared memory"
-	ParamDynamicShared = "dynamic shared memory"
 )
 
 // Workloads that the harness adds to every worker to measure the machine and itself.
