@@ -25,60 +25,89 @@ var memoryRegions = map[activity.Kind]string{
 	activity.Fill:         "memset",
 }
 
-// An accelerator is a worker's CUDA context. It is defined with the first launch,
-// since OTF2 forbids one without a stream.
-type accelerator struct {
-	group     otf2.LocationGroupRef
-	streams   map[int]*track
+// accelerators are the CUDA contexts of a process. Each is defined with its first
+// launch, since OTF2 forbids one without a stream.
+type accelerators struct {
+	devices   map[int]otf2.SystemTreeNodeRef
+	contexts  map[place]otf2.LocationGroupRef // by a place with no stream
+	streams   map[place]*track
 	locations []uint64 // of the streams
 	copies    uint64
 }
 
+type place struct{ device, context, stream int }
+
 // deviceName departs from Score-P's bare ordinal, on which ViTE aborts.
 func deviceName(gpu *driver.Info) string { return fmt.Sprint("GPU ", gpu.Ordinal) }
 
-func (s *Shard) defineAccelerator() {
-	w, gpu := s.w, s.origin.GPU
-	w.Paradigms = append(w.Paradigms, otf2.ParadigmDef{
+func (s *Shard) defineAccelerators() {
+	s.w.Paradigms = append(s.w.Paradigms, otf2.ParadigmDef{
 		Paradigm: otf2.ParadigmCUDA, Name: "CUDA", Class: otf2.ParadigmClassAccelerator,
 		Properties: []otf2.ParadigmProperty{{Key: otf2.PropertyRmaOnly, Value: otf2.Uint8(1)}},
 	})
-	device := w.SystemTree.Add(otf2.SystemTreeNode{
-		Name: deviceName(gpu), Class: "CUDA Device", Parent: s.node,
-		Domains: []otf2.SystemTreeDomain{otf2.DomainAcceleratorDevice},
-		Properties: []otf2.Property{
-			{Name: "Device name", Value: w.StringValue(gpu.Name)},
-			{Name: "UUID", Value: w.StringValue(gpu.UUID)},
-			{Name: "PCI Bus ID", Value: w.StringValue(gpu.PCIBusID)},
-		},
-	})
-	s.gpu = &accelerator{streams: map[int]*track{}, group: w.LocationGroups.Add(otf2.LocationGroup{
-		Name: "CUDA Context " + s.origin.label(), Type: otf2.LocationGroupAccelerator, Parent: device, Creator: s.process,
-	})}
+	s.gpu = &accelerators{
+		devices: map[int]otf2.SystemTreeNodeRef{}, contexts: map[place]otf2.LocationGroupRef{}, streams: map[place]*track{},
+	}
 }
 
-func (s *Shard) stream(id int) *track {
-	if s.gpu == nil {
-		s.defineAccelerator()
+func (s *Shard) device(gpu *driver.Info) otf2.SystemTreeNodeRef {
+	node, ok := s.gpu.devices[gpu.Ordinal]
+	if !ok {
+		w := s.w
+		node = w.SystemTree.Add(otf2.SystemTreeNode{
+			Name: deviceName(gpu), Class: "CUDA Device", Parent: s.node,
+			Domains: []otf2.SystemTreeDomain{otf2.DomainAcceleratorDevice},
+			Properties: []otf2.Property{
+				{Name: "Device name", Value: w.StringValue(gpu.Name)},
+				{Name: "UUID", Value: w.StringValue(gpu.UUID)},
+				{Name: "PCI Bus ID", Value: w.StringValue(gpu.PCIBusID)},
+			},
+		})
+		s.gpu.devices[gpu.Ordinal] = node
 	}
-	t, ok := s.gpu.streams[id]
+	return node
+}
+
+// context returns the group of a context, whose id is zero if it is the only one.
+func (s *Shard) context(gpu *driver.Info, id int) otf2.LocationGroupRef {
+	key := place{device: gpu.Ordinal, context: id}
+	group, ok := s.gpu.contexts[key]
+	if !ok {
+		name := "CUDA Context " + s.label
+		if id != 0 {
+			name = fmt.Sprintf("CUDA Context %d of %s", id, s.label)
+		}
+		group = s.w.LocationGroups.Add(otf2.LocationGroup{
+			Name: name, Type: otf2.LocationGroupAccelerator, Parent: s.device(gpu), Creator: s.process,
+		})
+		s.gpu.contexts[key] = group
+	}
+	return group
+}
+
+func (s *Shard) stream(gpu *driver.Info, context, id int) *track {
+	if s.gpu == nil {
+		s.defineAccelerators()
+	}
+	key := place{gpu.Ordinal, context, id}
+	t, ok := s.gpu.streams[key]
 	if !ok {
 		t = s.newTrack(otf2.Location{
-			Name: fmt.Sprintf("CUDA[%d:%d]", s.origin.GPU.Ordinal, id), Type: otf2.LocationAcceleratorStream, Group: s.gpu.group,
+			Name: fmt.Sprintf("CUDA[%d:%d]", gpu.Ordinal, id), Type: otf2.LocationAcceleratorStream, Group: s.context(gpu, context),
 		})
-		s.gpu.streams[id] = t
+		s.gpu.streams[key] = t
 		s.gpu.locations = append(s.gpu.locations, uint64(t.location))
 	}
 	return t
 }
 
-func (s *Shard) writeLaunch(c *Case, r activity.Record) {
-	t := s.stream(r.Stream)
+// writeLaunch writes r to the stream t. tie is called if r belongs to an operation.
+func (s *Shard) writeLaunch(t *track, r activity.Record, tie func(*track)) {
 	t.enter(r.Start, s.launchRegion(r))
 	// A span that would overlap the one before starts late, and keeps its duration.
 	end := t.now + r.End - r.Start
 	if r.Operation > 0 {
-		s.tie(t, c, r.Operation-1)
+		tie(t)
 	}
 	threads := r.Blocks * r.Threads
 	t.fields([]layout.Field{
@@ -91,7 +120,7 @@ func (s *Shard) writeLaunch(c *Case, r activity.Record) {
 		{Name: layout.ParamDynamicShared, Number: &r.DynamicShared},
 		{Name: "total local memory", Number: &r.LocalMemory},
 	})
-	if r.Kind == activity.CopyToDevice || r.Kind == activity.CopyToHost {
+	if s.thread != nil && (r.Kind == activity.CopyToDevice || r.Kind == activity.CopyToHost) {
 		s.gpu.copies++
 		transfer := otf2.RmaPut{Win: window, Remote: hostRank, Bytes: uint64(r.Bytes), Matching: s.gpu.copies}
 		if r.Kind == activity.CopyToDevice {
@@ -120,10 +149,14 @@ func (s *Shard) launchRegion(r activity.Record) otf2.RegionRef {
 	})
 }
 
-// defineWindow defines the communicator of the thread and its streams, over which copies go.
-func (s *Shard) defineWindow() {
+// defineStreamGroups defines the group of all streams, and the communicator of a
+// worker's thread and its streams, over which copies go.
+func (s *Shard) defineStreamGroups() {
 	w := s.w
 	w.Groups.Add(otf2.Group{Name: "CUDA_GROUP", Type: otf2.GroupLocations, Paradigm: otf2.ParadigmCUDA, Members: s.gpu.locations})
+	if s.thread == nil {
+		return
+	}
 	locations := append([]uint64{hostRank: uint64(s.thread.location)}, s.gpu.locations...)
 	w.Groups.Add(otf2.Group{Type: otf2.GroupCommLocations, Paradigm: otf2.ParadigmCUDA, Members: locations})
 	ranks := make([]uint64, len(locations))

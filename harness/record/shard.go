@@ -1,6 +1,8 @@
 // Package record writes what a worker measured as a shard: a small, complete OTF2
 // archive in the layout that Score-P gives to CUDA programs.
 //
+// It also writes the spans of a program that traces itself, in the same layout.
+//
 // Package layout has the names that reports depend on, and docs/trace.md the whole.
 package record
 
@@ -26,6 +28,8 @@ const (
 	groupMemory    = "CUDA_MEMORY"
 )
 
+const masterThread = "Master thread"
+
 // An Origin describes the worker of a shard.
 type Origin struct {
 	layout.Worker
@@ -38,14 +42,15 @@ type Origin struct {
 // A Shard is a worker's trace, open for writing.
 type Shard struct {
 	origin Origin
+	label  string // tells its process from the others of a trace
 	w      *otf2.Writer
 	err    error // the first; once it is set, nothing more is written
 
 	node       otf2.SystemTreeNodeRef
 	process    otf2.LocationGroupRef
-	thread     *track
+	thread     *track // nil in a Program, where it is unknown which thread a copy serves
 	sensors    *track
-	gpu        *accelerator
+	gpu        *accelerators
 	operations int
 
 	regions map[regionKey]otf2.RegionRef
@@ -54,19 +59,32 @@ type Shard struct {
 
 // Create starts a shard in the folder dir.
 func Create(dir string, origin Origin) (*Shard, error) {
+	if origin.GPU != nil {
+		origin.Node.GPU, origin.CUDA = origin.GPU.UUID, origin.GPU.DriverVersion
+	}
+	s, err := create(dir, origin, origin.label())
+	if err != nil {
+		return nil, err
+	}
+	s.w.Properties[layout.PropertyMode] = origin.Mode
+	s.thread = s.newTrack(otf2.Location{Name: masterThread, Type: otf2.LocationCPUThread, Group: s.process})
+	s.thread.enter(origin.Start, s.harnessRegion(layout.RegionWorker))
+	s.thread.fields(s.origin.Fields())
+	return s, nil
+}
+
+// create starts an archive with one process, which has no location yet.
+func create(dir string, origin Origin, label string) (*Shard, error) {
 	var err error
 	if origin.Host, err = os.Hostname(); err != nil {
 		return nil, err
-	}
-	if origin.GPU != nil {
-		origin.Node.GPU, origin.CUDA = origin.GPU.UUID, origin.GPU.DriverVersion
 	}
 	w, err := otf2.Create(filepath.Join(dir, layout.AnchorFile))
 	if err != nil {
 		return nil, err
 	}
-	w.Creator, w.Properties = origin.Creator, map[string]string{layout.PropertyMode: origin.Mode}
-	s := &Shard{origin: origin, w: w, regions: map[regionKey]otf2.RegionRef{}, groups: map[string][]uint64{}}
+	w.Creator = origin.Creator
+	s := &Shard{origin: origin, label: label, w: w, regions: map[regionKey]otf2.RegionRef{}, groups: map[string][]uint64{}}
 
 	machine := w.SystemTree.Add(otf2.SystemTreeNode{
 		Name: "Linux", Class: "machine", Parent: otf2.NoSystemTreeNode, Domains: []otf2.SystemTreeDomain{otf2.DomainMachine},
@@ -75,11 +93,8 @@ func Create(dir string, origin Origin) (*Shard, error) {
 		Name: origin.Host, Class: "node", Parent: machine, Domains: []otf2.SystemTreeDomain{otf2.DomainSharedMemory},
 	})
 	s.process = w.LocationGroups.Add(otf2.LocationGroup{
-		Name: "Process " + origin.label(), Type: otf2.LocationGroupProcess, Parent: s.node, Creator: otf2.NoLocationGroup,
+		Name: "Process " + label, Type: otf2.LocationGroupProcess, Parent: s.node, Creator: otf2.NoLocationGroup,
 	})
-	s.thread = s.newTrack(otf2.Location{Name: "Master thread", Type: otf2.LocationCPUThread, Group: s.process})
-	s.thread.enter(origin.Start, s.harnessRegion(layout.RegionWorker))
-	s.thread.fields(origin.Fields())
 	return s, nil
 }
 
@@ -92,9 +107,7 @@ func (s *Shard) Write(c *Case) error {
 	t.fields(c.Fields())
 	t.fields(c.Parameters)
 	s.writeStep(layout.RegionPrepare, c.Prepare)
-	operation := s.region(regionKey{groupOperation, c.Workload}, func() otf2.Region {
-		return otf2.Region{Name: storable(c.Workload), Role: otf2.RoleFunction, Paradigm: otf2.ParadigmUser}
-	})
+	operation := s.operationRegion(c.Workload)
 	for i, span := range c.Spans {
 		if i == 0 || span.WarmUp != c.Spans[i-1].WarmUp {
 			phase := layout.RegionSampling
@@ -120,7 +133,8 @@ func (s *Shard) Write(c *Case) error {
 	t.leave(c.End)
 
 	for _, launch := range c.Activity {
-		s.writeLaunch(c, launch)
+		// All streams count as those of one context, on the worker's GPU.
+		s.writeLaunch(s.stream(s.origin.GPU, 0, launch.Stream), launch, func(t *track) { s.tie(t, c, launch.Operation-1) })
 	}
 	s.operations += len(c.Spans)
 	for _, reading := range c.Readings {
@@ -177,6 +191,12 @@ func (s *Shard) region(key regionKey, define func() otf2.Region) otf2.RegionRef 
 	return ref
 }
 
+func (s *Shard) operationRegion(name string) otf2.RegionRef {
+	return s.region(regionKey{groupOperation, name}, func() otf2.Region {
+		return otf2.Region{Name: storable(name), Role: otf2.RoleFunction, Paradigm: otf2.ParadigmUser}
+	})
+}
+
 func (s *Shard) harnessRegion(name string) otf2.RegionRef {
 	return s.region(regionKey{groupHarness, name}, func() otf2.Region {
 		return otf2.Region{Name: name, Role: otf2.RoleArtificial, Paradigm: otf2.ParadigmUser}
@@ -185,14 +205,18 @@ func (s *Shard) harnessRegion(name string) otf2.RegionRef {
 
 // Close completes the shard. If it fails, no part of the archive is left.
 func (s *Shard) Close() error {
-	defer s.w.Discard()
 	s.thread.leave(0)
+	return s.finish()
+}
+
+func (s *Shard) finish() error {
+	defer s.w.Discard()
 	for _, name := range slices.Sorted(maps.Keys(s.groups)) {
 		paradigm := s.w.Regions.At(otf2.RegionRef(s.groups[name][0])).Paradigm
 		s.w.Groups.Add(otf2.Group{Name: name, Type: otf2.GroupRegions, Paradigm: paradigm, Members: s.groups[name]})
 	}
 	if s.gpu != nil {
-		s.defineWindow()
+		s.defineStreamGroups()
 	}
 	if s.err != nil {
 		return s.err

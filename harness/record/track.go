@@ -39,15 +39,26 @@ func (t *track) write(record otf2.Record) {
 func (t *track) enter(time int64, region otf2.RegionRef) {
 	t.advance(time)
 	t.open = append(t.open, region)
-	t.write(otf2.Enter{Region: region})
+	if t.shard.err == nil {
+		t.shard.err = t.events.Enter(uint64(t.now), region)
+	}
 }
 
 // leave ends the innermost span.
 func (t *track) leave(time int64) {
 	t.advance(time)
 	last := len(t.open) - 1
-	t.write(otf2.Leave{Region: t.open[last]})
+	if t.shard.err == nil {
+		t.shard.err = t.events.Leave(uint64(t.now), t.open[last])
+	}
 	t.open = t.open[:last]
+}
+
+// close writes the events out, which frees their memory.
+func (t *track) close() {
+	if t.shard.err == nil {
+		t.shard.err = t.events.Close()
+	}
 }
 
 func (t *track) number(name string, value int) {

@@ -60,6 +60,13 @@ func (b *buffers) takeFilled() [][]byte {
 	return filled
 }
 
+// lent returns the number of buffers that CUPTI has.
+func (b *buffers) lent() int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.made - len(b.free) - len(b.filled)
+}
+
 func (b *buffers) recycle(buffer []byte) {
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -25,6 +25,7 @@ import (
 
 // Values from cupti_activity.h and cupti_result.h.
 const (
+	flushFinished   = 0 // only buffers whose launches have all finished
 	flushForced     = 1
 	maxLimitReached = 12 // no more records in the buffer
 )
@@ -41,6 +42,7 @@ type library struct {
 	timestamp         func(now *uint64) uint32
 	resultString      func(result uint32, text **byte) uint32
 
+	handle  uintptr
 	buffers buffers
 	inUse   atomic.Bool
 }
@@ -55,7 +57,7 @@ var load = sync.OnceValues(func() (*library, error) {
 
 // bind takes CUPTI from an open library and gives it buffers to fill.
 func bind(handle uintptr) (*library, error) {
-	lib := new(library)
+	lib := &library{handle: handle}
 	for name, function := range map[string]any{
 		"cuptiActivityRegisterCallbacks":    &lib.registerCallbacks,
 		"cuptiActivityEnable":               &lib.enable,
@@ -85,7 +87,10 @@ func (lib *library) check(action string, result uint32) error {
 	return fmt.Errorf("CUPTI: %s: %s (%d)", action, unix.BytePtrToString(text), result)
 }
 
-type source struct{ lib *library }
+type source struct {
+	lib   *library
+	kinds []uint32
+}
 
 // Open starts to record the kernels, copies and fills of this process. Only one
 // source can be open at a time.
@@ -94,18 +99,22 @@ func Open() (activity.Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return lib.open()
+	s, err := lib.open(kinds)
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
 }
 
-func (lib *library) open() (activity.Source, error) {
+func (lib *library) open(kinds []uint32) (source, error) {
 	if lib.inUse.Swap(true) {
-		return nil, errors.New("CUPTI is already recording in this process")
+		return source{}, errors.New("CUPTI is already recording in this process")
 	}
-	s := source{lib}
+	s := source{lib, kinds}
 	for _, kind := range kinds {
 		if err := lib.check("enable activity records", lib.enable(kind)); err != nil {
 			_ = s.Close() // fails for the same reason
-			return nil, err
+			return source{}, err
 		}
 	}
 	return s, nil
@@ -114,13 +123,22 @@ func (lib *library) open() (activity.Source, error) {
 func (source) Timer() string { return layout.TimerCUPTI }
 
 func (s source) Drain() ([]activity.Record, error) {
-	lib := s.lib
-	if err := lib.check("flush", lib.flushAll(flushForced)); err != nil {
-		return nil, err
+	records, dropped, err := s.lib.collect(flushForced, nil)
+	if dropped > 0 {
+		return records, fmt.Errorf("CUPTI: %d %w", dropped, activity.ErrDropped)
+	}
+	return records, err
+}
+
+// collect flushes CUPTI's buffers, and returns their records and the count of those
+// that are lost. With tags, a record's Operation is the tag that it was launched under.
+func (lib *library) collect(flush uint32, tags *tagTable) ([]activity.Record, int, error) {
+	if err := lib.check("flush", lib.flushAll(flush)); err != nil {
+		return nil, 0, err
 	}
 	var dropped uintptr
 	if err := lib.check("count dropped records", lib.droppedRecords(0, 0, &dropped)); err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	var all []decoded
 	for _, buffer := range lib.buffers.takeFilled() {
@@ -134,6 +152,8 @@ func (s source) Drain() ([]activity.Record, error) {
 			}
 			if record, ok := decode(raw); ok {
 				all = append(all, record)
+			} else if tags != nil {
+				tags.note(raw)
 			}
 		}
 		lib.buffers.recycle(buffer)
@@ -142,7 +162,7 @@ func (s source) Drain() ([]activity.Record, error) {
 
 	offset, err := lib.clockOffset()
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	records := make([]activity.Record, 0, len(all))
 	for _, d := range all {
@@ -153,12 +173,12 @@ func (s source) Drain() ([]activity.Record, error) {
 		}
 		d.Start += offset
 		d.End += offset
+		if tags != nil {
+			d.Operation = tags.of(d.correlation)
+		}
 		records = append(records, d.Record)
 	}
-	if dropped > 0 {
-		return records, fmt.Errorf("CUPTI: %d %w", dropped, activity.ErrDropped)
-	}
-	return records, nil
+	return records, int(dropped), nil
 }
 
 // clockOffset returns what must be added to a time of CUPTI's. Its clock can be
@@ -173,7 +193,7 @@ func (lib *library) clockOffset() (int64, error) {
 func (s source) Close() error {
 	defer s.lib.inUse.Store(false)
 	var first error
-	for _, kind := range kinds {
+	for _, kind := range s.kinds {
 		first = cmp.Or(first, s.lib.check("disable activity records", s.lib.disable(kind)))
 	}
 	// What is left must not reach the next source.

@@ -58,7 +58,7 @@ func buildFake(t *testing.T) *fake {
 func TestAgainstTheHeaders(t *testing.T) {
 	f := buildFake(t)
 	open := func(t *testing.T) activity.Source {
-		source, err := f.open()
+		source, err := f.open(kinds)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -126,12 +126,12 @@ func TestAgainstTheHeaders(t *testing.T) {
 
 	t.Run("a taken CUPTI is an error", func(t *testing.T) {
 		f.refuse(true)
-		if _, err := f.open(); err == nil || !strings.Contains(err.Error(), "another tool has it") {
+		if _, err := f.open(kinds); err == nil || !strings.Contains(err.Error(), "another tool has it") {
 			t.Errorf("got %v", err)
 		}
 		f.refuse(false)
 		open(t)
-		if _, err := f.open(); err == nil {
+		if _, err := f.open(kinds); err == nil {
 			t.Error("two sources are open at once")
 		}
 	})

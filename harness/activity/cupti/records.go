@@ -14,6 +14,11 @@ const (
 	kindFill   = 2
 	kindKernel = 10 // "concurrent": the other kind for kernels serialises them
 
+	kindDriverCall  = 4
+	kindRuntimeCall = 5
+	kindPeerCopy    = 22
+	kindTag         = 39 // "external correlation"
+
 	copyHostToDevice = 1
 	copyDeviceToHost = 2
 )
@@ -27,8 +32,7 @@ type kernelRecord struct {
 	_                           [2]uint32
 	start, end                  uint64
 	_                           uint64
-	_                           [2]uint32
-	stream                      uint32
+	device, context, stream     uint32
 	grid, block                 [3]int32
 	staticShared, dynamicShared int32
 	_                           uint32
@@ -41,13 +45,26 @@ type kernelRecord struct {
 // memoryRecord is the start of every version of CUpti_ActivityMemcpy, and but
 // for direction of CUpti_ActivityMemset.
 type memoryRecord struct {
-	kind        uint32
-	direction   uint8
-	_           [3]uint8
-	bytes       uint64
-	start, end  uint64
-	_           [2]uint32
-	stream      uint32
+	kind                    uint32
+	direction               uint8
+	_                       [3]uint8
+	bytes                   uint64
+	start, end              uint64
+	device, context, stream uint32
+	correlation             uint32
+}
+
+// peerRecord is the start of every version of CUpti_ActivityMemcpyPtoP.
+type peerRecord struct {
+	memoryRecord // whose correlation is here the source device
+	_            [3]uint32
+	correlation  uint32
+}
+
+// tagRecord is the start of CUpti_ActivityExternalCorrelation.
+type tagRecord struct {
+	kind, owner uint32
+	tag         uint64
 	correlation uint32
 }
 
@@ -66,6 +83,8 @@ func decode(raw unsafe.Pointer) (decoded, bool) {
 			Start:         int64(k.start),
 			End:           int64(k.end),
 			Stream:        int(k.stream),
+			Device:        int(k.device),
+			Context:       int(k.context),
 			Symbol:        unix.BytePtrToString(k.name),
 			Blocks:        volume(k.grid),
 			Threads:       volume(k.block),
@@ -76,15 +95,24 @@ func decode(raw unsafe.Pointer) (decoded, bool) {
 		}, k.correlation}, true
 	case kindCopy, kindFill:
 		m := (*memoryRecord)(raw)
-		return decoded{activity.Record{
-			Kind:   m.activityKind(),
-			Start:  int64(m.start),
-			End:    int64(m.end),
-			Stream: int(m.stream),
-			Bytes:  int(m.bytes),
-		}, m.correlation}, true
+		return decoded{m.record(), m.correlation}, true
+	case kindPeerCopy:
+		p := (*peerRecord)(raw)
+		return decoded{p.record(), p.correlation}, true
 	}
 	return decoded{}, false
+}
+
+func (m *memoryRecord) record() activity.Record {
+	return activity.Record{
+		Kind:    m.activityKind(),
+		Start:   int64(m.start),
+		End:     int64(m.end),
+		Stream:  int(m.stream),
+		Device:  int(m.device),
+		Context: int(m.context),
+		Bytes:   int(m.bytes),
+	}
 }
 
 func (m *memoryRecord) activityKind() activity.Kind {

@@ -1,0 +1,16 @@
+package driver
+
+import "unsafe"
+
+// Describe returns the Info of a GPU in a process that has initialised CUDA.
+// Unlike [Open], it makes no context on it.
+func Describe(ordinal int) (Info, error) {
+	if err := loadLibcuda(); err != nil {
+		return Info{}, err
+	}
+	var device int32
+	if err := cuDeviceGet.call(uintptr(unsafe.Pointer(&device)), uintptr(ordinal)); err != nil {
+		return Info{}, err
+	}
+	return describe(ordinal, uintptr(device))
+}
