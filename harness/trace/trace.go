@@ -1,0 +1,134 @@
+// Package trace records spans of any Go program, and the launches that it makes on
+// NVIDIA GPUs, in an OTF2 trace.
+//
+// Call [Start] once, put [Begin] and [Span.End] around what is of interest, and call
+// [Trace.Close] before the program exits. In a benchmark, [Benchmark] stands for
+// Start and Close. "profile report --regions" sums the trace up.
+//
+// Spans wait in a temporary file beside the trace, so memory does not grow with
+// their number, and libotf2 runs only in Start and Close. docs/go.md is the manual.
+package trace
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+
+	"github.com/sparsetrace/sparsetrace/harness/clock"
+	"github.com/sparsetrace/sparsetrace/harness/record"
+)
+
+// A Trace is a recording. A process makes one at a time.
+type Trace struct {
+	dir   string
+	start int64
+	spool *spool
+	lanes lanes
+	gpu   *launches // nil unless launches are recorded
+	noGPU error     // why they are not, in a process that could make some
+	close func() error
+}
+
+var (
+	current   atomic.Pointer[Trace]
+	lifecycle sync.Mutex // held in Start and Close
+
+	errRunning = errors.New("this process is already being traced")
+)
+
+// Start begins a trace, which Close writes to dir/traces.otf2. If that exists, the
+// error matches [io/fs.ErrExist].
+//
+// If the process has loaded libcuda, as any that imports gorgonia.org/cu has, the
+// trace also gets all its kernels, copies and fills. That needs CUPTI. Without it the
+// spans are still recorded, and both the log and the trace say what is missing.
+func Start(dir string) (*Trace, error) {
+	t, err := start(dir)
+	if err != nil {
+		return nil, fmt.Errorf("trace: %w", err)
+	}
+	return t, nil
+}
+
+func start(dir string) (*Trace, error) {
+	lifecycle.Lock()
+	defer lifecycle.Unlock()
+	if current.Load() != nil {
+		return nil, errRunning
+	}
+	dir, err := filepath.Abs(dir) // the program may change its folder
+	if err != nil {
+		return nil, err
+	}
+	t := &Trace{dir: dir, start: clock.Now()}
+	// What would keep Close from writing is better found now.
+	trial, err := record.CreateProgram(dir, t.start)
+	if err != nil {
+		return nil, err
+	}
+	trial.Discard()
+	if t.spool, err = newSpool(dir); err != nil {
+		return nil, err
+	}
+	if cudaIsLoaded() {
+		if t.gpu, t.noGPU = followLaunches(t.spool); t.noGPU != nil {
+			log.Print("trace: ", noLaunches, t.noGPU)
+		}
+	}
+	t.lanes.start(t.spool, t.gpu)
+	t.close = sync.OnceValue(t.finish)
+	current.Store(t)
+	return t, nil
+}
+
+const noLaunches = "GPU launches are not recorded: "
+
+// Close ends the spans that are still open, and writes the trace. If a limit kept
+// something out of it, the rest is written and the error says what is missing.
+// Further calls return the same.
+func (t *Trace) Close() error {
+	if err := t.close(); err != nil {
+		return fmt.Errorf("trace: %w", err)
+	}
+	return nil
+}
+
+func (t *Trace) finish() error {
+	lifecycle.Lock()
+	defer lifecycle.Unlock()
+	defer t.spool.close()
+	current.Store(nil)
+
+	missing := t.lanes.stop()
+	if t.gpu != nil {
+		missing = errors.Join(missing, t.gpu.stop())
+	} else if t.noGPU == nil && cudaIsLoaded() {
+		t.noGPU = errors.New("CUDA was loaded after the trace began; open the GPU first")
+		log.Print("trace: ", noLaunches, t.noGPU)
+	}
+	var notes []string
+	if t.noGPU != nil {
+		notes = append(notes, noLaunches+t.noGPU.Error())
+	}
+	if missing != nil {
+		notes = append(notes, missing.Error())
+	}
+
+	out, err := record.CreateProgram(t.dir, t.start)
+	if err != nil {
+		return err
+	}
+	defer out.Discard()
+	t.lanes.write(out)
+	if t.gpu != nil {
+		t.gpu.write(out, t.lanes.ties)
+	}
+	if err := t.spool.err; err != nil {
+		return err
+	}
+	return cmp.Or(out.Close(notes), missing)
+}

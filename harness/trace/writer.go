@@ -1,0 +1,151 @@
+package trace
+
+import (
+	"encoding/binary"
+	"fmt"
+	"iter"
+	"strings"
+
+	"github.com/sparsetrace/sparsetrace/harness/record"
+)
+
+const (
+	batchEvents = 1024
+	// spareBatches is how far the writer may lag before a lane waits for it.
+	spareBatches = 64
+
+	// maxNames bounds the memory for names, should a program put a counter in them.
+	maxNames  = 1 << 16
+	otherName = "(other names)"
+)
+
+type eventKind uint8
+
+const (
+	ends eventKind = iota
+	isCut
+	begins // stored with the number of its name added
+)
+
+type event struct {
+	time int64
+	name string
+	kind eventKind
+}
+
+type batch struct {
+	lane   *storedLane
+	events []event
+}
+
+func newBatch() []event { return make([]event, 0, batchEvents) }
+
+// A storedLane is a lane's events in the spool: for each, its kind and the time since
+// the one before, as varints.
+type storedLane struct {
+	chain
+	time int64
+	tied bool // launches refer to the ids of its spans
+}
+
+// A writer moves events to the spool, on a goroutine of its own.
+type writer struct {
+	spool *spool
+	full  chan batch
+	free  chan []event
+	done  chan struct{}
+	names names
+}
+
+func startWriter(s *spool) *writer {
+	w := &writer{spool: s, full: make(chan batch, spareBatches), free: make(chan []event, spareBatches), done: make(chan struct{})}
+	for range spareBatches {
+		w.free <- newBatch()
+	}
+	go w.run()
+	return w
+}
+
+// exchange takes a lane's events, and returns room for more.
+func (w *writer) exchange(l *storedLane, events []event) []event {
+	room := <-w.free
+	w.full <- batch{l, events}
+	return room
+}
+
+func (w *writer) run() {
+	defer close(w.done)
+	data := make([]byte, 0, batchEvents*2*binary.MaxVarintLen64)
+	for b := range w.full {
+		data = data[:0]
+		for _, e := range b.events {
+			code := int64(e.kind)
+			if e.kind == begins {
+				code += w.names.number(e.name)
+			}
+			data = binary.AppendVarint(binary.AppendVarint(data, code), e.time-b.lane.time)
+			b.lane.time = e.time
+		}
+		w.spool.append(&b.lane.chain, data)
+		select {
+		case w.free <- b.events[:0]:
+		default: // a lane's last batch, for which it took no other
+		}
+	}
+}
+
+func (w *writer) stop() error {
+	close(w.full)
+	<-w.done
+	return w.names.overflow("spans")
+}
+
+// replay returns the events of a lane whose ids follow lastID.
+func (w *writer) replay(l *storedLane, lastID int) iter.Seq[record.Event] {
+	return func(yield func(record.Event) bool) {
+		var time int64
+		for row := range w.spool.rows(l.chain, 2) {
+			code := row[0]
+			time += row[1]
+			e := record.Event{Time: time, Unended: code == int64(isCut)}
+			if code >= int64(begins) {
+				e.Begins, e.Name = true, w.names.list[code-int64(begins)]
+				if lastID++; l.tied {
+					e.ID = lastID
+				}
+			}
+			if !yield(e) {
+				return
+			}
+		}
+	}
+}
+
+// names numbers up to maxNames strings, and gives all further ones one number.
+type names struct {
+	numbers map[string]int64
+	list    []string
+}
+
+func (n *names) number(name string) int64 {
+	if number, ok := n.numbers[name]; ok {
+		return number
+	}
+	if len(n.list) >= maxNames {
+		n.list = append(n.list[:maxNames], otherName)
+		return maxNames
+	}
+	if n.numbers == nil {
+		n.numbers = map[string]int64{}
+	}
+	name = strings.Clone(name) // it may be part of something large
+	n.numbers[name], n.list = int64(len(n.list)), append(n.list, name)
+	return n.numbers[name]
+}
+
+func (n *names) overflow(of string) error {
+	if len(n.list) <= maxNames {
+		return nil
+	}
+	return fmt.Errorf("%s have more than %d names, and the later ones are all called %q", of, maxNames, otherName)
+}
