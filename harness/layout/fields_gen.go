@@ -1,5 +1,5 @@
 // Code generated from harness/params/definitions.toml. DO NOT EDIT.
-// SHA-256 of the input: 03f1087f92c0e37fa369aa65212ecd9a0c9dae8fa979602d7278bd32e3f77950
+// SHA-256 of the input: b77eaf2ecb7371f9afebcada7618f760367aa8aed651fcf6630b2e965b56d406
 
 package layout
 
@@ -31,7 +31,10 @@ type Node struct {
 type Worker struct {
 	Version    int
 	Run        string // tells the rounds of one run from those of another merged with it
-	Round      int    // from 1
+	Plan       string // the same in all tasks and resumptions of a run; Run names one task's stay on one device
+	Task       int    // from 1
+	Tasks      int
+	Round      int // from 1
 	Mode       string
 	Cache      string
 	Seed       int
@@ -76,6 +79,7 @@ type Energy struct {
 type Case struct {
 	Workload   string
 	Order      int // the case's place in reports
+	Attempt    int // how often it was started again from round 1; within a plan only the highest counts
 	Input      Input
 	Variant    string // set instead of Input and DType for a host workload
 	DType      string
@@ -119,6 +123,9 @@ func (v *Worker) Fields() []Field {
 	return []Field{
 		{Name: "layout version", Number: &v.Version},
 		{Name: "run", Text: &v.Run},
+		{Name: "plan", Text: &v.Plan},
+		{Name: "task", Number: &v.Task},
+		{Name: "tasks", Number: &v.Tasks},
 		{Name: "round", Number: &v.Round},
 		{Name: "id map", Text: &v.Mode},
 		{Name: "cache", Text: &v.Cache},
@@ -144,6 +151,7 @@ func (v *Case) Fields() []Field {
 	return []Field{
 		{Name: "workload", Text: &v.Workload},
 		{Name: "order", Number: &v.Order},
+		{Name: "attempt", Number: &v.Attempt},
 		{Name: "matrix", Text: &v.Input.Name},
 		{Name: "matrix shape", Text: &v.Input.Shape},
 		{Name: "matrix entries", Number: &v.Input.Entries},

@@ -1,5 +1,5 @@
 // Code generated from harness/params/definitions.toml. DO NOT EDIT.
-// SHA-256 of the input: 03f1087f92c0e37fa369aa65212ecd9a0c9dae8fa979602d7278bd32e3f77950
+// SHA-256 of the input: b77eaf2ecb7371f9afebcada7618f760367aa8aed651fcf6630b2e965b56d406
 
 package params
 
@@ -292,6 +292,7 @@ func (e *encoder) Buffer(v Buffer) slot {
 		5: e.asScalar(v.Fill),
 		6: e.asArray(v.Want),
 		7: e.asArray(v.Bound),
+		8: e.asArray(v.Got),
 	})
 }
 
@@ -306,6 +307,7 @@ func (d *decoder) Buffer(at int) Buffer {
 		Fill:   d.asScalar(field(5)),
 		Want:   d.asArray(field(6)),
 		Bound:  d.asArray(field(7)),
+		Got:    d.asArray(field(8)),
 	}
 }
 

@@ -1,5 +1,5 @@
 // Code generated from harness/params/definitions.toml. DO NOT EDIT.
-// SHA-256 of the input: 03f1087f92c0e37fa369aa65212ecd9a0c9dae8fa979602d7278bd32e3f77950
+// SHA-256 of the input: b77eaf2ecb7371f9afebcada7618f760367aa8aed651fcf6630b2e965b56d406
 
 package params
 

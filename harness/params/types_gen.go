@@ -1,5 +1,5 @@
 // Code generated from harness/params/definitions.toml. DO NOT EDIT.
-// SHA-256 of the input: 03f1087f92c0e37fa369aa65212ecd9a0c9dae8fa979602d7278bd32e3f77950
+// SHA-256 of the input: b77eaf2ecb7371f9afebcada7618f760367aa8aed651fcf6630b2e965b56d406
 
 package params
 
@@ -100,6 +100,7 @@ type Buffer struct {
 	Fill   tensor.Tensor // what a buffer without Data holds before a run; absent means poison
 	Want   tensor.Tensor // the right answer, which may be shorter than the buffer; absent if unknown
 	Bound  tensor.Tensor // how far each element may be from Want, as float64; absent means not at all
+	Got    tensor.Tensor // in a capture, the output that a buffer without Want had
 }
 
 // A Dim3 is the extents of a grid or of a block.
