@@ -3,6 +3,7 @@ package harness
 import (
 	"fmt"
 
+	"github.com/sparsetrace/sparsetrace/harness/layout"
 	"github.com/sparsetrace/sparsetrace/kernels"
 	"github.com/sparsetrace/sparsetrace/kernels/cuda"
 	"github.com/sparsetrace/sparsetrace/kernels/tensor"
@@ -20,6 +21,9 @@ type Env struct {
 
 	Input   *Input // nil for a workload with variants
 	Variant string
+
+	// Case has what identifies the case in reports: its workload, input, variant, dtype and device.
+	Case layout.Case
 
 	// share keeps operands for later workers. Without it they are built each time.
 	share func(name string, build func() ([]tensor.Tensor, error)) ([]tensor.Tensor, error)

@@ -3,12 +3,15 @@ package harness
 import (
 	"cmp"
 	"errors"
+	"slices"
+	"time"
 
 	"github.com/sparsetrace/sparsetrace/harness/activity"
 	"github.com/sparsetrace/sparsetrace/harness/clock"
 	"github.com/sparsetrace/sparsetrace/harness/layout"
 	"github.com/sparsetrace/sparsetrace/harness/record"
 	"github.com/sparsetrace/sparsetrace/harness/sample"
+	"github.com/sparsetrace/sparsetrace/harness/telemetry"
 )
 
 // A Meter measures operations on one device.
@@ -20,7 +23,9 @@ type Meter struct {
 	// Launches, if set, is where the GPU's launches come from: see [Device.TraceLaunches].
 	Launches activity.Source
 
-	capture string // a file to save the case to, if any
+	capture string             // a file to save the case to, if any
+	monitor *telemetry.Monitor // nil without NVML
+	energy  time.Duration      // the length of the energy window, if any
 }
 
 // Measure runs op once, checks the result if asked to, warms op up and samples it.
@@ -70,7 +75,42 @@ func (m Meter) measure(c *record.Case, op *Operation, check, onHost bool) error 
 	if onHost || m.Launches == nil {
 		return run.sample(m.Limits)
 	}
-	return run.sampleLaunches(m.Limits)
+	return m.measureOnGPU(&run, op.foreign)
+}
+
+func (m Meter) measureOnGPU(run *measurement, foreign bool) error {
+	sampleLaunches := func() error {
+		if err := run.sampleLaunches(m.Limits); err != nil || !foreign {
+			return err
+		}
+		return vetForeign(run.c)
+	}
+	if m.monitor == nil {
+		if m.energy > 0 {
+			run.c.NoEnergy = "there is no GPU telemetry"
+		}
+		return sampleLaunches()
+	}
+	c, throttling := run.c, m.monitor.WatchThrottling()
+	if err := sampleLaunches(); err != nil {
+		return err
+	}
+	watched, throttled := throttling()
+	first := slices.IndexFunc(c.Spans, func(s sample.Span) bool { return !s.WarmUp })
+	c.Readings = m.monitor.Drain()
+	c.Conditions = telemetry.Summarise(c.Readings, c.Spans[first].Start)
+	c.WatchedNS, c.ThrottledNS = watched, throttled
+	if m.energy == 0 {
+		return nil
+	}
+	// The conditions are those of the samples: a sustained load may well be throttled.
+	err := run.measureEnergy(m.energy, func() (energyWindow, error) { return m.monitor.BeginEnergy() })
+	later := m.monitor.Drain()
+	c.Readings = append(c.Readings, later...)
+	if c.Shared() || telemetry.Summarise(later, 0).Shared() {
+		c.Energy = layout.Energy{NoEnergy: "other processes were on the GPU"}
+	}
+	return err
 }
 
 func (m Meter) save(op *Operation) error {
@@ -91,6 +131,8 @@ type measurement struct {
 
 	window sample.Span // between the last two drains
 	lost   error       // why launches are missing
+
+	resetLaunches bool // whether Reset uses the GPU
 }
 
 // drain adds the launches since the last drain to the case, as belonging to the
@@ -152,6 +194,7 @@ func (m *measurement) sampleLaunches(limits sample.Limits) (err error) {
 	if pattern.After, err = m.untimed(m.op.Reset); err != nil {
 		return err
 	}
+	m.resetLaunches = len(pattern.After) > 0
 	first := len(m.c.Spans)
 	if err := m.sample(limits); err != nil {
 		return err

@@ -3,13 +3,53 @@ package harness
 import (
 	"context"
 	"os"
+	"os/exec"
+	"strings"
+	"time"
 
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/sparsetrace/sparsetrace/harness/layout"
 )
 
-// provenance returns what is needed to repeat this process's run.
-func provenance(_ context.Context, program string) layout.Provenance {
-	return layout.Provenance{Program: program, Command: shellescape.QuoteCommand(os.Args)}
+// gitTimeout keeps a large checkout on a slow shared disk from holding up a run.
+const gitTimeout = 10 * time.Second
+
+// provenance returns what is needed to repeat this process's run. Traces get
+// shared, so of the environment it takes only Slurm's ids.
+func provenance(ctx context.Context, program string) layout.Provenance {
+	return layout.Provenance{Program: program, Command: shellescape.QuoteCommand(os.Args), Commit: gitCommit(ctx), SlurmJob: slurmJob()}
+}
+
+// gitCommit returns the commit of the working folder, or nothing unless git says
+// both which it is and whether tracked files differ from it.
+func gitCommit(ctx context.Context) string {
+	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
+	defer cancel()
+	// Without the first option, git would write to the index from every task of a job.
+	out, err := exec.CommandContext(ctx, "git", "--no-optional-locks", "status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--untracked-files=no").Output()
+	if err != nil {
+		return ""
+	}
+	commit := ""
+	for line := range strings.Lines(string(out)) {
+		if id, ok := strings.CutPrefix(strings.TrimSpace(line), "# branch.oid "); ok && id != "(initial)" {
+			commit = id
+		} else if commit != "" && !strings.HasPrefix(line, "#") {
+			return commit + "-dirty"
+		}
+	}
+	return commit
+}
+
+// slurmJob returns the job as sacct names it, such as 812, 812.0 or 809_3.0.
+func slurmJob() string {
+	job := os.Getenv("SLURM_JOB_ID")
+	if array := os.Getenv("SLURM_ARRAY_JOB_ID"); array != "" {
+		job = array + "_" + os.Getenv("SLURM_ARRAY_TASK_ID")
+	}
+	if step := os.Getenv("SLURM_STEP_ID"); job != "" && step != "" {
+		job += "." + step
+	}
+	return job
 }

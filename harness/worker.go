@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"runtime"
-	"slices"
 	"strings"
 	"time"
 
@@ -22,6 +21,7 @@ import (
 	"github.com/sparsetrace/sparsetrace/harness/telemetry"
 	"github.com/sparsetrace/sparsetrace/kernels"
 	"github.com/sparsetrace/sparsetrace/kernels/cuda/driver"
+	"github.com/sparsetrace/sparsetrace/kernels/cuda/toolkit"
 	"github.com/sparsetrace/sparsetrace/kernels/tensor"
 )
 
@@ -101,6 +101,9 @@ func serve(catalogue Catalogue) error {
 	defer w.close()
 	if w.device.GPU != nil {
 		hello.GPU = new(w.device.GPU.Info())
+		if compiler, err := toolkit.Compiler(hello.GPU.Arch); err == nil {
+			hello.Node.Toolkit = compiler.Version
+		}
 	}
 	if w.monitor != nil {
 		hello.Node.Driver = w.monitor.Driver()
@@ -171,11 +174,8 @@ func (w *worker) serve(r request) *record.Case {
 	if err := w.measure(c, r); err != nil {
 		setOutcome(&c.Case, err)
 	}
-	if w.monitor != nil {
+	if w.monitor != nil && c.Readings == nil {
 		c.Readings = w.monitor.Drain()
-		if first := slices.IndexFunc(c.Spans, func(s sample.Span) bool { return !s.WarmUp }); first >= 0 && !r.Task.OnHost {
-			c.Conditions = telemetry.Summarise(c.Readings, c.Spans[first].Start)
-		}
 	}
 	c.Notes, w.notes = strings.Join(w.notes, "\n"), nil
 	c.End = clock.Now()
@@ -200,7 +200,7 @@ func (w *worker) measure(c *record.Case, r request) error {
 	if op.Close != nil {
 		defer op.Close()
 	}
-	meter := Meter{Device: w.device, Limits: r.Limits, Cold: w.Cold && !r.Task.Calibration, Launches: w.launches, capture: r.Capture}
+	meter := Meter{Device: w.device, Limits: r.Limits, Cold: w.Cold && !r.Task.Calibration, Launches: w.launches, capture: r.Capture, monitor: w.monitor, energy: r.Energy}
 	return meter.measure(c, op, r.Check, r.Task.OnHost)
 }
 
@@ -213,19 +213,30 @@ func (w *worker) prepare(t task) (*Operation, error) {
 		return nil, err
 	}
 	key := fmt.Sprintf("%q %v", t.Input.Name, t.DType)
+	ownInput := t.Recipe != nil && t.Recipe.OwnInput
 	if key != w.inputKey {
 		if w.input != nil {
 			w.input.Free()
 		}
 		w.input, w.inputKey = nil, ""
-		if t.Variant == "" {
+		if ownInput {
+			w.input = new(Input)
+		} else if t.Variant == "" {
 			if w.input, err = w.loadInput(t, key); err != nil {
 				return nil, err
 			}
 		}
 		w.inputKey = key
 	}
+	c := layout.Case{Workload: t.Workload, Input: t.Input, Variant: t.Variant, Device: w.device.Name(), Processor: w.device.Processor()}
+	if t.OnHost {
+		c.Device, c.Processor = layout.CPU, hostProcessor()
+	}
+	if t.DType != 0 {
+		c.DType = t.DType.String()
+	}
 	return workload.Prepare(&Env{
+		Case:      c,
 		Device:    w.device.Device,
 		OnGPU:     w.device.GPU != nil,
 		GPU:       w.device.GPU,

@@ -46,6 +46,13 @@ type Workload struct {
 	// OnHost says that the workload runs on the host, whatever the device.
 	OnHost bool
 
+	// NoIDMap says that the workload uses no id map, and so runs in one mode only.
+	NoIDMap bool
+
+	// DTypes, if set, are the only value types that the workload takes. A run that
+	// names none of them measures the first.
+	DTypes []tensor.DType
+
 	// Recipe is set for a workload that the catalogue does not list.
 	Recipe *Recipe
 
@@ -57,6 +64,8 @@ type Workload struct {
 	// what is slow to build belongs in [Env.Operands] or [Resident]. It returns
 	// an error from [Skipf] if the input cannot serve the workload.
 	Prepare func(*Env) (*Operation, error)
+
+	registered bool // see [Catalogue.Register]
 }
 
 // A Recipe is all that a worker needs to build a workload, so that every round
@@ -65,6 +74,8 @@ type Workload struct {
 type Recipe struct {
 	Kind string // a key of [Catalogue.Builders]
 	Data []byte
+
+	OwnInput bool // the workload brings its operands, and [Env.Input] is empty
 }
 
 // An Operation is a prepared case. Its functions are called in this order:
@@ -98,6 +109,8 @@ type Operation struct {
 
 	// Close frees the operands. It may be nil.
 	Close func()
+
+	foreign bool // its launches need not go through package kernels
 }
 
 // Work is the size of one run of an operation.

@@ -38,6 +38,9 @@ func (r *Results) writeBenchfmt(w io.Writer) error {
 			if bytes := rate(c.Bytes, round.WallNS); bytes != nil {
 				result.Values = append(result.Values, benchfmt.Value{Value: *bytes / 1e6, Unit: "MB/s"})
 			}
+			if e := energyOf([]Round{round}); e != nil {
+				result.Values = append(result.Values, benchfmt.Value{Value: e.Joules, Unit: "J/op"})
+			}
 			if err := writer.Write(result); err != nil {
 				return err
 			}

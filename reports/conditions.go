@@ -52,6 +52,18 @@ func Observe(rounds []Round) Observation {
 	return o
 }
 
+// throttledTime is unknown unless the counters were read in every round.
+func throttledTime(rounds []Round) *float64 {
+	ns := 0.0
+	for _, r := range rounds {
+		if r.WatchedNS <= 0 {
+			return nil
+		}
+		ns += float64(r.ThrottledNS)
+	}
+	return &ns
+}
+
 // Disturbances describes what was seen that can lengthen a time.
 func (o Observation) Disturbances() (seen []string) {
 	rounds := english.Plural(o.Rounds, "round", "")

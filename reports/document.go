@@ -32,6 +32,7 @@ type table struct {
 	names  int
 	header []string
 	rows   [][]string
+	cases  [][]*Case // what each row shows, if it shows cases
 
 	remarks bool // the last column is treated like one of names
 }

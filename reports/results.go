@@ -101,7 +101,9 @@ type Round struct {
 	Round   int     `json:"round"`
 	Samples int     `json:"samples"`
 	WallNS  float64 `json:"wall_ns"`
-	AtNS    float64 `json:"at_ns,omitempty"` // of the first sample, from the start of the trace
+	// QuartilesNS are of the samples' wall times: the least, three quartiles, the most.
+	QuartilesNS [5]float64 `json:"quartiles_ns,omitzero"`
+	AtNS        float64    `json:"at_ns,omitempty"` // of the first sample, from the start of the trace
 
 	layout.Conditions
 	layout.Energy `json:"energy,omitzero"`
@@ -206,7 +208,9 @@ func (c *Case) validate() error {
 		return fmt.Errorf("unknown status %q", c.Status)
 	case c.Status == OK && len(c.Rounds) == 0:
 		return errors.New("it has no rounds")
-	case slices.ContainsFunc(c.Rounds, func(r Round) bool { return !possible(r.WallNS) || !possible(r.DeviceNS) || !possible(r.Launches) }):
+	case slices.ContainsFunc(c.Rounds, func(r Round) bool {
+		return !possible(r.WallNS) || !possible(r.DeviceNS) || !possible(r.Launches) || slices.ContainsFunc(r.QuartilesNS[:], func(ns float64) bool { return !possible(ns) })
+	}):
 		return errors.New("it has an impossible time")
 	}
 	return nil

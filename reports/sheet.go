@@ -19,6 +19,7 @@ type Part struct {
 	Header []string
 	Names  int // how many columns, from the first, hold text and not figures
 	Rows   [][]string
+	Cases  [][]*Case // what each row shows, if it shows cases
 
 	Remarks bool // the last column holds text too
 }

@@ -37,6 +37,13 @@ type Summary struct {
 	ThrottledRounds *float64 `json:"throttled_rounds"`
 	SharedRounds    *float64 `json:"shared_rounds"`
 
+	// ClockMHz is the median of the rounds' lowest SM clocks, and ThrottledNS the time
+	// for which the driver's counters show the clocks held down during their samples.
+	ClockMHz    *float64 `json:"clock_mhz"`
+	ThrottledNS *float64 `json:"throttled_ns"`
+
+	Energy *Energy `json:"energy,omitempty"`
+
 	// Faster is the mode that is faster, by Ratio, or else why neither is said to be.
 	Faster string   `json:"faster,omitempty"`
 	Ratio  *float64 `json:"ratio"`
@@ -96,6 +103,10 @@ func summarise(c *Case) *Summary {
 	if seen.Shared > 0 || seen.SharingUnknown == 0 {
 		s.SharedRounds = new(float64(seen.Shared))
 	}
+	if seen.ClockMHz > 0 {
+		s.ClockMHz = &seen.ClockMHz
+	}
+	s.ThrottledNS, s.Energy = throttledTime(c.Rounds), energyOf(c.Rounds)
 	s.EntriesPerSecond, s.BytesPerSecond = rate(c.Entries, s.WallNS), rate(c.Bytes, s.WallNS)
 	if s.Timer != "" {
 		var busy, launches []float64
@@ -122,6 +133,12 @@ func rate(count int, ns float64) *float64 {
 func median(values []float64) float64 {
 	slices.Sort(values)
 	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+}
+
+// quartiles returns the least of the values, their three quartiles and the most.
+func quartiles(values []float64) [5]float64 {
+	middle, sample := median(values), stats.Sample{Xs: values, Sorted: true}
+	return [5]float64{values[0], sample.Quantile(0.25), middle, sample.Quantile(0.75), values[len(values)-1]}
 }
 
 func spread(values []float64) *float64 {

@@ -65,6 +65,9 @@ func (r *Results) sections() []section {
 		}
 		sections = append(sections, s)
 	}
+	if s := r.energySection(); s.table != nil {
+		sections = append(sections, s)
+	}
 	if notes := r.footnotes(); len(notes) > 0 {
 		sections = append(sections, section{lines: notes})
 	}
@@ -125,14 +128,17 @@ func (g group) section() section {
 		table: &table{names: 1, header: []string{"workload"}},
 	}
 	columns := []column{entryRate, byteRate, shareOfCopy}
-	onHost := g.cases[0].Variant != ""
-	if onHost {
+	if g.cases[0].Variant != "" {
 		s = section{
 			title: fmt.Sprintf("On the host, %s cache", g.Cache),
 			table: &table{names: 2, header: []string{"workload", "variant"}},
 		}
 		columns = []column{entryTime, tableSize}
-	} else if g.OnGPU() {
+		if g.OnGPU() {
+			s.title = fmt.Sprintf("On %s, %s cache", g.Device, g.Cache)
+		}
+	}
+	if g.OnGPU() {
 		columns = slices.Insert(columns, 0, deviceTime)
 	}
 
@@ -158,7 +164,7 @@ func (g group) section() section {
 		if len(modes) > 1 {
 			cells = append(cells, verdict(row.cases[0].Summary))
 		}
-		t.rows = append(t.rows, cells)
+		t.rows, t.cases = append(t.rows, cells), append(t.cases, row.cases)
 	}
 	return s
 }

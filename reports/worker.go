@@ -146,7 +146,7 @@ func readWorker(r *otf2.Reader, thread otf2.LocationRef, streams []otf2.Location
 			c := caseRound{Case: current, Round: Round{Run: w.Run, Round: w.Round, Samples: len(wall)}}
 			if round := &c.Round; len(wall) > 0 {
 				round.WallNS, round.Conditions, round.Energy = median(wall), current.Conditions, current.Energy
-				c.FirstSample = first.start
+				c.FirstSample, round.QuartilesNS = first.start, quartiles(wall)
 				if current.Timer != "" {
 					round.Timer, round.DeviceNS, round.Launches = current.Timer, median(busy), median(counts)
 					c.Kernels = launched[first.operation].kernels

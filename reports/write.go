@@ -52,7 +52,7 @@ func (r *Results) records() [][]string {
 		"workload", "matrix", "device", "dtype", "idmap", "nnz", "samples", "wall_ns", "device_ns", "entries_per_s", "bytes_per_s", "verified",
 		"status", "reason", "rounds", "spread", "share_of_copy", "launches", "timer", "uses_map", "faster", "ratio",
 		"entries", "compulsory_bytes", "table_bytes", "cache", "seed", "processor", "shape", "longest_row", "hash", "partial",
-		"throttled_rounds", "shared_rounds",
+		"throttled_rounds", "shared_rounds", "clock_mhz", "throttled_ns", "joules", "joules_uncertainty", "sustained_watts",
 	}}
 	for _, c := range r.Cases {
 		s, wall, nnz := new(Summary), (*float64)(nil), c.Input.Entries
@@ -62,11 +62,12 @@ func (r *Results) records() [][]string {
 		if c.Variant != "" {
 			nnz = c.Entries
 		}
+		joules, uncertainty, watts := s.Energy.figures()
 		records = append(records, csvRecord(
 			c.Workload, cmp.Or(c.Variant, c.Input.Name), c.Device, c.DType, c.Mode, nnz, s.Samples, wall, s.DeviceNS, s.EntriesPerSecond, s.BytesPerSecond, c.Verified,
 			c.Status, c.Reason, len(c.Rounds), s.Spread, s.ShareOfCopy, s.Launches, s.Timer, c.UsesMap, s.Faster, s.Ratio,
 			c.Entries, c.Bytes, c.TableBytes, c.Cache, c.Seed, c.Processor, c.Input.Shape, c.Input.LongestRow, c.Input.Hash, r.Partial,
-			s.ThrottledRounds, s.SharedRounds,
+			s.ThrottledRounds, s.SharedRounds, s.ClockMHz, s.ThrottledNS, joules, uncertainty, watts,
 		))
 	}
 	return records

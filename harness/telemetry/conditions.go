@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/sparsetrace/sparsetrace/harness/clock"
 	"github.com/sparsetrace/sparsetrace/harness/layout"
 )
 
@@ -18,6 +19,23 @@ var throttles = []struct {
 	{0x10, "sync boost"},
 	{0x20 | 0x40, "heat"},
 	{0x80, "power brake"},
+}
+
+// WatchThrottling reads the driver's counters of throttled time, which miss nothing
+// between two polls. The function that it returns reads them again, and gives the
+// time between and the longest that any one cause held the clocks down in it.
+// Both are zero if the driver has no such counters.
+func (m *Monitor) WatchThrottling() func() (watchedNS, throttledNS int) {
+	start, before := clock.Now(), m.gpu.throttled()
+	return func() (watchedNS, throttledNS int) {
+		for cause, after := range m.gpu.throttled() {
+			if before, ok := before[cause]; ok && after >= before {
+				watchedNS, throttledNS = int(clock.Now()-start), max(throttledNS, int(after-before))
+			}
+		}
+		// A counter that moves in steps can bring in time from before the first reading.
+		return watchedNS, min(throttledNS, watchedNS)
+	}
 }
 
 // Summarise returns the worst that the readings show from the time start on.

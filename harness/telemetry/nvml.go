@@ -3,6 +3,7 @@
 package telemetry
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -14,6 +15,7 @@ type nvmlSensors struct {
 	library nvml.Interface
 	// instance is what CUDA sees: the card itself, or under MIG a part of it.
 	card, instance nvml.Device
+	mig            bool
 }
 
 func openSensors(uuid string) (sensors, error) { return openNVML(nvml.New(), uuid) }
@@ -32,6 +34,7 @@ func openNVML(library nvml.Interface, uuid string) (sensors, error) {
 	s.card = s.instance
 	if status != nvml.SUCCESS {
 		if s.instance, status = library.DeviceGetHandleByUUID("MIG-" + uuid); status == nvml.SUCCESS {
+			s.mig = true
 			s.card, status = s.instance.GetDeviceHandleFromMigDeviceHandle()
 		}
 	}
@@ -78,6 +81,38 @@ func (s *nvmlSensors) processes() (uint64, bool) {
 	memory, status := s.instance.GetMemoryInfo_v2()
 	own := list[0].UsedGpuMemory
 	return 1, status == nvml.SUCCESS && own != math.MaxUint64 && memory.Used < own+smallestContext
+}
+
+func (s *nvmlSensors) energy() (uint64, error) {
+	if s.mig {
+		return 0, errors.New("under MIG the energy counter is the whole card's")
+	}
+	millijoules, status := s.card.GetTotalEnergyConsumption()
+	if status != nvml.SUCCESS {
+		return 0, fmt.Errorf("the GPU has no energy counter to read: %s", s.library.ErrorString(status))
+	}
+	return millijoules, nil
+}
+
+func (s *nvmlSensors) throttled() map[uint32]uint64 {
+	fields := []nvml.FieldValue{
+		{FieldId: nvml.FI_DEV_CLOCKS_EVENT_REASON_SW_POWER_CAP},
+		{FieldId: nvml.FI_DEV_CLOCKS_EVENT_REASON_SYNC_BOOST},
+		{FieldId: nvml.FI_DEV_CLOCKS_EVENT_REASON_SW_THERM_SLOWDOWN},
+		{FieldId: nvml.FI_DEV_CLOCKS_EVENT_REASON_HW_THERM_SLOWDOWN},
+		{FieldId: nvml.FI_DEV_CLOCKS_EVENT_REASON_HW_POWER_BRAKE_SLOWDOWN},
+	}
+	if s.card.GetFieldValues(fields) != nvml.SUCCESS {
+		return nil
+	}
+	counters := map[uint32]uint64{}
+	for _, f := range fields {
+		if kind := nvml.ValueType(f.ValueType); nvml.Return(f.NvmlReturn) == nvml.SUCCESS &&
+			(kind == nvml.VALUE_TYPE_UNSIGNED_LONG_LONG || kind == nvml.VALUE_TYPE_UNSIGNED_LONG) {
+			counters[f.FieldId] = binary.NativeEndian.Uint64(f.Value[:])
+		}
+	}
+	return counters
 }
 
 func (s *nvmlSensors) driver() string {

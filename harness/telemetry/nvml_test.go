@@ -3,6 +3,7 @@
 package telemetry
 
 import (
+	"encoding/binary"
 	"errors"
 	"slices"
 	"strings"
@@ -112,4 +113,47 @@ func TestAnUnknownGPUIsAnError(t *testing.T) {
 	if _, err := Start("no such GPU"); err == nil {
 		t.Error("Start found a GPU")
 	}
+}
+
+func TestAPartOfACardHasNoEnergy(t *testing.T) {
+	for uuid, want := range map[string]uint64{"card": 1234, "part": 0} {
+		gpu, err := openNVML(mockLibrary(true), uuid)
+		if err != nil {
+			t.Fatal(err)
+		}
+		gpu.(*nvmlSensors).card.(*mock.Device).GetTotalEnergyConsumptionFunc = func() (uint64, nvml.Return) { return 1234, nvml.SUCCESS }
+		if got, err := gpu.energy(); got != want || (err == nil) != (want > 0) {
+			t.Errorf("%s: %d, %v", uuid, got, err)
+		}
+	}
+}
+
+func TestThrottledTimeIsThatOfTheLongestCause(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		counters := map[uint32]uint64{}
+		monitor := &Monitor{gpu: &nvmlSensors{card: &mock.Device{GetFieldValuesFunc: func(fields []nvml.FieldValue) nvml.Return {
+			for i := range fields {
+				f := &fields[i]
+				f.ValueType, f.NvmlReturn = uint32(nvml.VALUE_TYPE_UNSIGNED_LONG_LONG), uint32(nvml.SUCCESS)
+				value, ok := counters[f.FieldId]
+				if !ok {
+					value, f.NvmlReturn = uint64(time.Now().UnixNano()), uint32(nvml.ERROR_NOT_SUPPORTED)
+				}
+				binary.NativeEndian.PutUint64(f.Value[:], value)
+			}
+			return nvml.SUCCESS
+		}}}}
+		watch := func(then map[uint32]uint64) (int, int) {
+			end := monitor.WatchThrottling()
+			time.Sleep(time.Millisecond)
+			counters = then
+			return end()
+		}
+		if watched, throttled := watch(map[uint32]uint64{74: 1000, 269: 50}); watched != 0 || throttled != 0 {
+			t.Errorf("without counters: %d of %d ns", throttled, watched)
+		}
+		if watched, throttled := watch(map[uint32]uint64{74: 1300, 269: 250}); watched != 1e6 || throttled != 300 {
+			t.Errorf("%d of %d ns", throttled, watched)
+		}
+	})
 }

@@ -53,6 +53,10 @@ type Reading struct {
 type sensors interface {
 	// read reports false if the GPU has no such sensor or will not say.
 	read(Sensor) (uint64, bool)
+	// energy returns the millijoules used so far, or why they say nothing of this process.
+	energy() (uint64, error)
+	// throttled returns the nanoseconds so far for each cause that the driver counts.
+	throttled() map[uint32]uint64
 	driver() string
 	close()
 }

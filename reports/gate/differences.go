@@ -23,6 +23,7 @@ var circumstances = []circumstance{
 	{"host", func(_ *reports.Case, r reports.Run) string { return r.Host }},
 	{"driver", onGPU(func(r reports.Run) string { return r.Driver })},
 	{"CUDA version", onGPU(func(r reports.Run) string { return known(r.CUDA) })},
+	{"toolkit", onGPU(func(r reports.Run) string { return r.Toolkit })},
 	{"input", func(c *reports.Case, _ reports.Run) string { return c.Input.Hash }},
 	{"--cache", func(c *reports.Case, _ reports.Run) string { return c.Cache }},
 	{"--seed", func(c *reports.Case, _ reports.Run) string { return fmt.Sprint(c.Seed) }},

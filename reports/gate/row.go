@@ -42,6 +42,10 @@ type Row struct {
 	BaseAtNS float64 `json:"base_at_ns,omitempty"`
 	HeadAtNS float64 `json:"head_at_ns,omitempty"`
 
+	// Base and Head are nil on a side that lacks the case.
+	Base *reports.Case `json:"-"`
+	Head *reports.Case `json:"-"`
+
 	ratio float64 // 1+Change, without its rounding
 }
 
@@ -57,7 +61,7 @@ func (r *Row) severity() float64 {
 }
 
 func (c *Comparison) judge(m casePair, partners map[string]string, rule *change.Rule) *Row {
-	r := &Row{Key: cmp.Or(m.head, m.base).Key}
+	r := &Row{Key: cmp.Or(m.head, m.base).Key, Base: m.base, Head: m.head}
 	if measured(m.base) {
 		r.BaseNS = &m.base.Summary.WallNS
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/sparsetrace/sparsetrace/harness"
+	"github.com/sparsetrace/sparsetrace/harness/layout"
 )
 
 // EnergyFlags ask for the energy of each case.
@@ -19,6 +20,12 @@ func (c *EnergyFlags) apply(o *harness.Options) error {
 	}
 	if c.EnergyWindow < time.Second || c.EnergyWindow >= o.Timeout {
 		return errors.New("--energy-window must be at least 1s, and shorter than --timeout")
+	}
+	if o.Cold {
+		return errors.New("--energy needs --cache warm: the energy of flushing the cache would be counted")
+	}
+	if o.Device.Kind == layout.CPU {
+		return errors.New("--energy needs a GPU")
 	}
 	o.Energy = c.EnergyWindow
 	return nil

@@ -1,0 +1,95 @@
+package telemetry
+
+import (
+	"errors"
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/sparsetrace/sparsetrace/harness/layout"
+)
+
+// A steppingGPU draws idle watts until its load begins and watts after that. Its
+// counter shows what it had used at the last step, and takes a while to read.
+type steppingGPU struct {
+	sensors
+	firstStep, load time.Time
+	step, latency   time.Duration
+	idle, watts     float64
+	misread         float64 // its power readings are this many times the truth
+	refusal         error
+}
+
+func (g *steppingGPU) energy() (uint64, error) {
+	time.Sleep(g.latency / 3)
+	at := g.firstStep.Add(time.Since(g.firstStep).Truncate(g.step))
+	time.Sleep(g.latency - g.latency/3)
+	joules := g.idle*at.Sub(g.firstStep).Seconds() + (g.watts-g.idle)*max(0, at.Sub(g.load).Seconds())
+	return uint64(1000 * joules), g.refusal
+}
+
+func (g *steppingGPU) read(Sensor) (uint64, bool) { return uint64(1000 * g.watts * g.misread), true }
+
+// window repeats an operation that takes the given time.
+func (g *steppingGPU) window(t *testing.T, operation, length time.Duration) (energy layout.Energy, err error) {
+	synctest.Test(t, func(*testing.T) {
+		g.firstStep = time.Now()
+		time.Sleep(time.Second + operation) // which shifts the load against the steps
+		g.load = time.Now()
+		var w *EnergyWindow
+		if w, err = (&Monitor{gpu: g}).BeginEnergy(); err != nil {
+			return
+		}
+		g.load = time.Now()
+		for time.Since(g.load) < Settling+length {
+			time.Sleep(operation)
+			w.Ran()
+		}
+		energy, err = w.End(0)
+	})
+	return energy, err
+}
+
+func TestTheTrueEnergyLiesWithinTheUncertainty(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 200 {
+		g := &steppingGPU{
+			step: time.Duration(20+random.IntN(100)) * time.Millisecond, latency: time.Duration(1+random.IntN(5000)) * time.Microsecond,
+			idle: 70, watts: 100 + 600*random.Float64(), misread: 1,
+		}
+		operation := time.Duration(3e5 * math.Pow(300, random.Float64()))
+		e, err := g.window(t, operation, 2*time.Second)
+		if err != nil {
+			t.Fatalf("%+v, %v a run: %v", g, operation, err)
+		}
+		got, want, bound := float64(e.Millijoules)/1000/float64(e.Runs), g.watts*operation.Seconds(), float64(e.ErrorPPM)/1e6
+		if math.Abs(want/got-1) > bound || operation < 5*time.Millisecond && bound > 0.025 {
+			t.Errorf("%+v, %v a run: %g J ±%.2f%%, want %g J", g, operation, got, 100*bound, want)
+		}
+		if watts := float64(e.Millijoules) / float64(e.WindowNS) * 1e6; math.Abs(watts/g.watts-1) > 0.01 {
+			t.Errorf("%+v: %g W", g, watts)
+		}
+	}
+}
+
+func TestNoEnergyIsBetterThanAWrongOne(t *testing.T) {
+	for cause, test := range map[string]struct {
+		change    func(*steppingGPU)
+		operation time.Duration
+	}{
+		"hardly moved": {func(g *steppingGPU) { g.step = time.Minute }, time.Millisecond},
+		"went back":    {func(g *steppingGPU) { g.idle, g.watts = 1e6, -100 }, time.Millisecond},
+		"disagrees":    {func(g *steppingGPU) { g.misread = 1.7 }, time.Millisecond},
+		"too few runs": {func(*steppingGPU) {}, time.Second},
+		"no counter":   {func(g *steppingGPU) { g.refusal = errors.New("no counter") }, time.Millisecond},
+	} {
+		g := &steppingGPU{step: 100 * time.Millisecond, latency: 4 * time.Millisecond, idle: 70, watts: 400, misread: 1}
+		test.change(g)
+		if e, err := g.window(t, test.operation, 2*time.Second); err == nil || !strings.Contains(err.Error(), cause) || e != (layout.Energy{}) {
+			t.Errorf("%s: %+v, %v", cause, e, err)
+		}
+	}
+}
