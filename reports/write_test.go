@@ -108,7 +108,7 @@ func TestADisturbedTimeIsMarked(t *testing.T) {
 	r.Cases[0].Rounds[1].Conditions = layout.Conditions{Throttling: "heat", Processes: 2}
 	r.summarise()
 	text := render(t, r, Table) + render(t, r, CSV)
-	for _, want := range []string{"!120µs", "! row-slice on web.mtx, float32, dense: throttled (heat, power cap) in 2 of 3 rounds; other processes", ",true,2,1,", ",true,,\n"} {
+	for _, want := range []string{"!120µs", "! row-slice on web.mtx, float32, dense: throttled (heat, power cap) in 2 of 3 rounds; other processes", ",true,2,1,", ",true,,,,,,,\n"} {
 		if !strings.Contains(text, want) {
 			t.Errorf("no %q in:\n%s", want, text)
 		}
