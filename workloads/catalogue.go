@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/sparsetrace/sparsetrace/harness"
+	"github.com/sparsetrace/sparsetrace/harness/capture"
 )
 
 // A Kernel is a workload that operates on a sparse array.
@@ -31,6 +32,8 @@ func (k Kernel) Workload() harness.Workload {
 		if err != nil {
 			return nil, err
 		}
+		c.Parameters = problem.Fields()
+		capture.Enable(&c.Operation, env, c.describe)
 		return &c.Operation, nil
 	}}
 }
@@ -38,6 +41,7 @@ func (k Kernel) Workload() harness.Workload {
 // Catalogue returns every workload, and the functions that load their inputs.
 func Catalogue() harness.Catalogue {
 	c := harness.Catalogue{Expr: exprWorkload, Expand: Expand, Load: Load, DefaultInputs: defaultInputs}
+	c.Builders = map[string]func(string, []byte) (harness.Workload, error){exprKind: rebuildExpr}
 	for _, k := range slices.Concat(Reference(), Variations(), cooKernels()) {
 		c.Workloads = append(c.Workloads, k.Workload())
 	}

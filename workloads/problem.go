@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/sparsetrace/sparsetrace/harness"
+	"github.com/sparsetrace/sparsetrace/harness/params"
 	"github.com/sparsetrace/sparsetrace/kernels"
 	"github.com/sparsetrace/sparsetrace/kernels/cpu"
 	"github.com/sparsetrace/sparsetrace/kernels/expr"
@@ -12,29 +13,23 @@ import (
 	"github.com/sparsetrace/sparsetrace/kernels/tensor"
 )
 
-// An Action is what a [Problem] does with its input.
-type Action string
-
-// The actions.
-const (
-	Get          Action = "get"          // Input[Index...]
-	At           Action = "at"           // Input[i, j], returned to the host
-	Set          Action = "set"          // Input[Index...] = Value
-	Convert      Action = "convert"      // Input in the format To; from COO, with duplicates summed
-	Canonicalise Action = "canonicalise" // the COO Input sorted, with duplicates summed
-	Transfer     Action = "transfer"     // the COO Input to the device and back
-)
-
 // A Problem is an operation and its operands, all on the host.
 type Problem struct {
-	Action Action
-	Input  tensor.Sparse
-	expr.Expr
-	To tensor.Format
+	params.Builtin
 
 	// form names Input among the forms of one array, so that each is uploaded once.
 	form string
 	work func(*Case) harness.Work
+}
+
+func newProblem(action params.Action, input tensor.Sparse, form string, work func(*Case) harness.Work) *Problem {
+	return &Problem{Builtin: params.Builtin{Action: action, Input: input}, form: form, work: work}
+}
+
+// with returns p, with an index.
+func (p *Problem) with(index ...kernels.Index) *Problem {
+	p.Index = index
+	return p
 }
 
 // A Case is a problem whose operands are on a device.
@@ -45,6 +40,7 @@ type Case struct {
 	device   *kernels.Device
 	input    kernels.Value // shared with other cases; nil for Transfer
 	operands expr.Expr
+	solve    func() (any, error) // gives the right answer, if the case can be checked
 
 	// The result is in one of these. For Set, value is also the matrix assigned to.
 	value    kernels.Value
@@ -58,14 +54,14 @@ func (p *Problem) Prepare(env *harness.Env) (_ *Case, err error) {
 	c.Operation = harness.Operation{Run: c.run, Reset: c.reset, Close: c.close, Work: func() harness.Work { return p.work(c) }}
 	switch {
 	case env.OnGPU:
-		c.Check = func() error { return c.check(p.solveOnCPU) }
+		c.solve, c.Check = p.solveOnCPU, c.check
 	case p.Input.Stored() <= plain.MaxEntries:
-		c.Check = func() error { return c.check(p.solvePlainly) }
+		c.solve, c.Check = p.solvePlainly, c.check
 	}
-	if p.Action == At {
+	if p.Action == params.At {
 		c.Reset = nil
 	}
-	if p.Action != Transfer {
+	if p.Action != params.Transfer {
 		c.input, err = harness.Resident(env.Input, p.form, func() (kernels.Value, error) { return upload(env.Device, p.Input) })
 		if err != nil {
 			return nil, err
@@ -99,17 +95,17 @@ func asValue[V kernels.Value](v V, err error) (kernels.Value, error) {
 
 func (c *Case) run() (err error) {
 	switch p := c.problem; p.Action {
-	case Get:
+	case params.Get:
 		c.value, err = c.operands.Eval(c.input)
-	case At:
+	case params.At:
 		c.scalar, err = c.input.(*kernels.Matrix).At(p.Index[0].(int), p.Index[1].(int))
-	case Set:
+	case params.Set:
 		_, err = c.operands.Eval(c.value)
-	case Convert:
+	case params.Convert:
 		c.value, err = convert(c.input, p.To)
-	case Canonicalise:
+	case params.Canonicalise:
 		c.value, err = asValue(c.input.(*kernels.COO).SumDuplicates())
-	case Transfer:
+	case params.Transfer:
 		if c.value, err = upload(c.device, p.Input); err == nil {
 			c.returned, err = c.value.(*kernels.COO).Host()
 		}
@@ -134,7 +130,7 @@ func convert(a kernels.Value, to tensor.Format) (kernels.Value, error) {
 
 func (c *Case) reset() (err error) {
 	c.freeResult()
-	if c.problem.Action == Set {
+	if c.problem.Action == params.Set {
 		c.value, err = asValue(c.input.(*kernels.Matrix).Clone())
 	}
 	return err
@@ -155,9 +151,9 @@ func (c *Case) close() {
 // Result returns the last run's result on the host: a [tensor.Tensor] or a [tensor.Sparse].
 func (c *Case) Result() (any, error) {
 	switch c.problem.Action {
-	case At:
+	case params.At:
 		return c.scalar, nil
-	case Transfer:
+	case params.Transfer:
 		return c.returned, nil
 	}
 	return Download(c.value)
@@ -197,9 +193,9 @@ func (c *Case) arrayBytes() (size int) {
 	return size
 }
 
-func (c *Case) check(solve func() (any, error)) error {
+func (c *Case) check() error {
 	got, err := c.Result()
-	want, solveErr := solve()
+	want, solveErr := c.solve()
 	if errors.Is(solveErr, plain.ErrTooLarge) {
 		return harness.Skipf("%v; time it unchecked with --check none", solveErr)
 	}
@@ -215,13 +211,13 @@ func (c *Case) check(solve func() (any, error)) error {
 // solvePlainly answers p without any of the code under test.
 func (p *Problem) solvePlainly() (any, error) {
 	switch {
-	case p.Action == Get || p.Action == At:
+	case p.Action == params.Get || p.Action == params.At:
 		return plain.Get(p.Input, p.Index...)
-	case p.Action == Set:
+	case p.Action == params.Set:
 		return plain.Set(p.Input, p.Value, p.Index...)
-	case p.Action == Transfer:
+	case p.Action == params.Transfer:
 		return p.Input, nil
-	case p.Action == Convert && p.To == tensor.COO:
+	case p.Action == params.Convert && p.To == tensor.COO:
 		return plain.Triplets(p.Input), nil
 	}
 	return plain.Summed(p.Input, p.To), nil
@@ -230,7 +226,7 @@ func (p *Problem) solvePlainly() (any, error) {
 // solveOnCPU answers p on the CPU back end, since package plain would take
 // minutes over a matrix that fills a GPU.
 func (p *Problem) solveOnCPU() (any, error) {
-	if p.Action == Transfer {
+	if p.Action == params.Transfer {
 		return p.Input, nil
 	}
 	device := cpu.New(0)

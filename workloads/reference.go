@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/sparsetrace/sparsetrace/harness"
+	"github.com/sparsetrace/sparsetrace/harness/params"
 	"github.com/sparsetrace/sparsetrace/kernels"
-	"github.com/sparsetrace/sparsetrace/kernels/expr"
 	"github.com/sparsetrace/sparsetrace/kernels/tensor"
 )
 
@@ -63,7 +63,7 @@ func Variations() []Kernel {
 func cooKernels() []Kernel {
 	return []Kernel{
 		{"coo/transfer", "X, the input as N-d COO, to the device and back", onArray(func(d *drawing) *Problem {
-			return &Problem{Action: Transfer, Input: d.triplets(), work: transferWork}
+			return newProblem(params.Transfer, d.triplets(), formTriplets, transferWork)
 		})},
 		{"coo/slice", "X[a/4:3a/4, ..., z/4:3z/4], the middle half of the first and last axes", onArray(cooSlice)},
 		{"coo/sample", "X[i, j, ...] at nnz/16 points in random order, half of them stored", onArray(func(d *drawing) *Problem {
@@ -72,7 +72,7 @@ func cooKernels() []Kernel {
 			return p
 		})},
 		{"coo/canonicalise", "X from its shuffled entries: sort, and sum duplicates", onArray(func(d *drawing) *Problem {
-			return &Problem{Action: Canonicalise, Input: d.shuffled(), form: formShuffled, work: conversionWork}
+			return newProblem(params.Canonicalise, d.shuffled(), formShuffled, conversionWork)
 		})},
 	}
 }
@@ -119,7 +119,7 @@ func middleHalf(extent int) kernels.Slice {
 func (d *drawing) batch() int { return max(d.Stored()/32, 1) }
 
 func (d *drawing) block(rows, cols kernels.Index) *Problem {
-	return &Problem{Action: Get, Input: d.Sparse, Expr: expr.Expr{Index: []kernels.Index{rows, cols}}, form: formLoaded, work: blockWork}
+	return newProblem(params.Get, d.Sparse, formLoaded, blockWork).with(rows, cols)
 }
 
 func submatrix(d *drawing) *Problem {
@@ -129,7 +129,7 @@ func submatrix(d *drawing) *Problem {
 }
 
 func getScalar(d *drawing) *Problem {
-	p := &Problem{Action: At, Input: d.Sparse, form: formLoaded, work: scalarWork}
+	p := newProblem(params.At, d.Sparse, formLoaded, scalarWork)
 	for _, coordinate := range d.points(1, 0) {
 		p.Index = append(p.Index, ints(coordinate.(tensor.Tensor))[0])
 	}
@@ -137,16 +137,19 @@ func getScalar(d *drawing) *Problem {
 }
 
 func sample(d *drawing) *Problem {
-	return &Problem{Action: Get, Input: d.Sparse, Expr: expr.Expr{Index: d.points(d.batch(), d.batch())}, form: formLoaded, work: sampleWork}
+	return newProblem(params.Get, d.Sparse, formLoaded, sampleWork).with(d.points(d.batch(), d.batch())...)
 }
 
 func (d *drawing) assignment(points []kernels.Index) *Problem {
-	values := d.random.Named("assigned").Values(d.Values.DType(), d.batch())
-	return &Problem{Action: Set, Input: d.Sparse, Expr: expr.Expr{Index: points, Value: values}, form: formLoaded, work: assignWork}
+	p := newProblem(params.Set, d.Sparse, formLoaded, assignWork).with(points...)
+	p.Value = d.random.Named("assigned").Values(d.Values.DType(), d.batch())
+	return p
 }
 
 func conversion(a tensor.Sparse, form string, to tensor.Format) *Problem {
-	return &Problem{Action: Convert, Input: a, To: to, form: form, work: conversionWork}
+	p := newProblem(params.Convert, a, form, conversionWork)
+	p.To = to
+	return p
 }
 
 func transpose(d *drawing) *Problem {
@@ -163,7 +166,7 @@ func cooSlice(d *drawing) *Problem {
 		index[axis] = middleHalf(d.Shape[axis])
 	}
 	work := func(c *Case) harness.Work { return harness.Work{Entries: c.input.Stored(), Bytes: exprWork(c).Bytes} }
-	return &Problem{Action: Get, Input: d.triplets(), Expr: expr.Expr{Index: index}, form: formTriplets, work: work}
+	return newProblem(params.Get, d.triplets(), formTriplets, work).with(index...)
 }
 
 // orient puts first what belongs to the axis by which a format groups its entries.

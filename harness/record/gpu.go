@@ -109,17 +109,11 @@ func (s *Shard) writeLaunch(t *track, r activity.Record, tie func(*track)) {
 	if r.Operation > 0 {
 		tie(t)
 	}
-	threads := r.Blocks * r.Threads
-	t.fields([]layout.Field{
-		{Name: layout.ParamBytes, Number: &r.Bytes},
-		{Name: "blocks per grid", Number: &r.Blocks},
-		{Name: "threads per block", Number: &r.Threads},
-		{Name: "threads per kernel", Number: &threads},
-		{Name: layout.ParamRegisters, Number: &r.Registers},
-		{Name: layout.ParamStaticShared, Number: &r.StaticShared},
-		{Name: layout.ParamDynamicShared, Number: &r.DynamicShared},
-		{Name: "total local memory", Number: &r.LocalMemory},
-	})
+	span := layout.StreamSpan{
+		Bytes: r.Bytes, Blocks: r.Blocks, Threads: r.Threads, AllThreads: r.Blocks * r.Threads,
+		Registers: r.Registers, StaticShared: r.StaticShared, DynamicShared: r.DynamicShared, LocalMemory: r.LocalMemory,
+	}
+	t.fields(span.Fields())
 	if s.thread != nil && (r.Kind == activity.CopyToDevice || r.Kind == activity.CopyToHost) {
 		s.gpu.copies++
 		transfer := otf2.RmaPut{Win: window, Remote: hostRank, Bytes: uint64(r.Bytes), Matching: s.gpu.copies}

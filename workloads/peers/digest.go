@@ -3,7 +3,6 @@ package peers
 import (
 	"encoding/binary"
 	"fmt"
-	"sort"
 	"sync/atomic"
 
 	"github.com/sparsetrace/sparsetrace/kernels/parallel"
@@ -45,14 +44,10 @@ func digestOf(result any, transpose bool) digest {
 	if transpose {
 		d.Rows, d.Cols = d.Cols, d.Rows
 	}
-	var offsets []int
-	if a.Format != tensor.COO {
-		offsets = tensor.Data[int](a.Offsets.Cast(tensor.Int64))
-	}
 	var sum atomic.Int64
 	parallel.For(a.Stored(), 1<<12, func(lo, hi int) {
-		rows, cols := coordinates(a, offsets, lo, hi)
-		if transpose != (a.Format == tensor.CSC) {
+		rows, cols := coordinates(a, lo, hi)
+		if transpose {
 			rows, cols = cols, rows
 		}
 		sum.Add(sumOfHashes(rows, cols, a.Values.Span(lo, hi)))
@@ -61,27 +56,16 @@ func digestOf(result any, transpose bool) digest {
 	return d
 }
 
-// coordinates lists where the entries from lo to hi lie, the compressed axis first.
-func coordinates(a tensor.Sparse, offsets []int, lo, hi int) (major, minor []int64) {
-	read := func(axis int) []int64 { return tensor.Data[int64](a.Coords[axis].Span(lo, hi).Cast(tensor.Int64)) }
-	if len(a.Coords) == 2 {
-		return read(0), read(1)
+// coordinates lists where the entries from lo to hi lie. Without Coords, a is a dense row.
+func coordinates(a tensor.Sparse, lo, hi int) (rows, cols []int64) {
+	if len(a.Coords) > 0 {
+		axes := a.Coordinates(lo, hi)
+		return axes[0], axes[1]
 	}
-	major = make([]int64, hi-lo)
-	if len(a.Coords) == 0 {
-		for k := lo; k < hi; k++ {
-			minor = append(minor, int64(k))
-		}
-		return major, minor
+	for k := lo; k < hi; k++ {
+		cols = append(cols, int64(k))
 	}
-	line := sort.SearchInts(offsets, lo+1) - 1
-	for k := range major {
-		for offsets[line+1] <= lo+k {
-			line++
-		}
-		major[k] = int64(line)
-	}
-	return major, read(0)
+	return make([]int64, hi-lo), cols
 }
 
 func sumOfHashes(rows, cols []int64, values tensor.Tensor) (sum int64) {

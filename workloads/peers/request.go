@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/sparsetrace/sparsetrace/harness/params"
 	"github.com/sparsetrace/sparsetrace/kernels"
 	"github.com/sparsetrace/sparsetrace/kernels/tensor"
 	"github.com/sparsetrace/sparsetrace/workloads"
@@ -117,13 +118,13 @@ func unless(value, usual int) any {
 
 func kindOf(p *workloads.Problem) string {
 	switch {
-	case p.Action == workloads.Get:
+	case p.Action == params.Get:
 		rows, _ := p.Index[0].(tensor.Tensor)
 		if _, ok := p.Index[1].(tensor.Tensor); ok && len(rows.Shape()) == 1 {
 			return "sample"
 		}
 		return "block"
-	case p.Action != workloads.Convert:
+	case p.Action != params.Convert:
 		return string(p.Action)
 	case p.To == tensor.COO:
 		return "to-coo"

@@ -1,0 +1,83 @@
+package capture
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/sparsetrace/sparsetrace/harness"
+	"github.com/sparsetrace/sparsetrace/harness/layout"
+	"github.com/sparsetrace/sparsetrace/harness/params"
+	"github.com/sparsetrace/sparsetrace/kernels/tensor"
+)
+
+// Enable lets op be captured. Call it once op is otherwise complete.
+//
+// When the time comes, describe is given a capture that says which case this is
+// and whether it was right. It adds the operation and the digest of its output.
+func Enable(op *harness.Operation, env *harness.Env, describe func(*params.Capture) error) {
+	c := params.Capture{
+		Workload: env.Case.Workload, Input: env.Case.Input, Variant: env.Case.Variant, Processor: env.Case.Processor,
+		Mode: layout.Dense, Seed: int(env.Seed), Status: layout.Timed,
+	}
+	c.DType, _ = tensor.ParseDType(env.Case.DType) // a case with a variant has none
+	if env.SparseMap {
+		c.Mode = layout.Sparse
+	}
+	if check := op.Check; check != nil {
+		op.Check = func() error {
+			err := check()
+			if err == nil {
+				c.Status = layout.Verified
+			} else if errors.Is(err, harness.ErrWrong) {
+				c.Status = layout.Wrong
+			}
+			return err
+		}
+	}
+	op.Capture = func(path string) error {
+		if op.Work != nil {
+			work := op.Work()
+			c.Entries, c.Bytes = work.Entries, work.Bytes
+		}
+		err := describe(&c)
+		if err == nil {
+			err = Write(path, &c)
+		}
+		if err != nil {
+			return fmt.Errorf("capture: %w", err)
+		}
+		return nil
+	}
+}
+
+// EnableKernels is [Enable] for a user's kernels, and has k recorded in the trace.
+// outputs returns what the last run left in the buffers that [Outputs] lists.
+func EnableKernels(op *harness.Operation, env *harness.Env, k *params.Kernels, outputs func() ([]tensor.Tensor, error)) {
+	op.Parameters = k.Fields()
+	Enable(op, env, func(c *params.Capture) error {
+		got, err := outputs()
+		if err != nil {
+			return err
+		}
+		c.Kernels, c.Digest = new(*k), Digest(got...)
+		c.Kernels.Buffers = slices.Clone(k.Buffers)
+		for i, buffer := range Outputs(c.Kernels) {
+			// A digest cannot tell another order of summation from a fault.
+			if buffer.Want.DType() == 0 {
+				buffer.Got = got[i]
+			}
+		}
+		return nil
+	})
+}
+
+// Outputs returns the buffers that hold k's results, in order.
+func Outputs(k *params.Kernels) (buffers []*params.Buffer) {
+	for i, b := range k.Buffers {
+		if b.Role == params.Output || b.Role == params.InOut {
+			buffers = append(buffers, &k.Buffers[i])
+		}
+	}
+	return buffers
+}
