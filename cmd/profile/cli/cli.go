@@ -49,6 +49,8 @@ type commands struct {
 	Doctor  doctorCommand  `cmd:"" help:"Say what this machine has, what it lacks, and the remedy."`
 	Bench   benchCommand   `cmd:"" help:"Time the kernels beside CuPy and PyTorch, or SciPy and GraphBLAS."`
 
+	Completion completionCommand `cmd:"" help:"Print the script that completes commands in bash, zsh or fish."`
+
 	Version kong.VersionFlag `help:"Print the version."`
 }
 
@@ -95,6 +97,9 @@ func (a *app) dispatch(args []string) error {
 	}
 	if len(args) == 0 {
 		args = []string{"--help"}
+	}
+	if asksForCompletions(args) {
+		return a.complete(parser.Model.Node, args)
 	}
 	command, err := parser.Parse(args)
 	if answered {
