@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"reflect"
 	"strconv"
 	"strings"
@@ -37,7 +38,7 @@ func (p percentage) String() string { return fmt.Sprintf("%.10g%%", 100*float64(
 type VerdictFlags struct {
 	Threshold percentage `default:"3%" help:"The least change that counts."`
 	Strict    bool       `help:"Fail on inconclusive and missing rows too."`
-	Format    string     `default:"table" enum:"table,markdown,csv,json" help:"Format of the report: ${enum}."`
+	Format    string     `default:"table" enum:"table,markdown,csv,json,html" help:"Format of the report: ${enum}."`
 }
 
 func (f VerdictFlags) options() gate.Options {
@@ -56,6 +57,7 @@ type compareCommand struct {
 	Head string `arg:"" help:"The same, after the change."`
 
 	VerdictFlags
+	OutputFlag
 }
 
 func (*compareCommand) Help() string {
@@ -64,10 +66,14 @@ func (*compareCommand) Help() string {
 Examples:
 
   profile compare before after
-  profile compare baseline.json run1 --threshold 5% --format markdown`
+  profile compare baseline.json run1 --threshold 5% --format markdown
+  profile compare before after --format html -o change.html`
 }
 
 func (c *compareCommand) Run(a *app) error {
+	if err := c.checkOutput(a, c.Format, c.Base, c.Head); err != nil {
+		return err
+	}
 	base, err := loadSide(c.Base)
 	if err != nil {
 		return err
@@ -81,16 +87,13 @@ func (c *compareCommand) Run(a *app) error {
 		comparison.Identical = "runs"
 	}
 	comparison.Command = shellescape.QuoteCommand(append([]string{"profile", "compare", c.Base, c.Head}, c.args()...))
-	return cmp.Or(render.Comparison(a.stdout, comparison, c.Format), gateError(comparison))
+	err = c.deliver(a, func(w io.Writer) error { return render.Comparison(w, comparison, c.Format) })
+	return cmp.Or(err, gateError(comparison))
 }
 
 func loadSide(path string) (gate.Side, error) {
 	results, err := reports.Load(path)
-	side := gate.Side{Name: path, Results: results}
-	if anchor, err := reports.Anchor(path); err == nil && !reports.IsResultsFile(path) {
-		side.Trace = anchor
-	}
-	return side, err
+	return gate.Side{Name: path, Trace: traceAt(path), Results: results}, err
 }
 
 // A slowerError is the failure of a gate that found a slowdown and nothing worse.

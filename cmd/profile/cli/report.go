@@ -1,91 +1,80 @@
 package cli
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 
-	"github.com/sparsetrace/sparsetrace/harness/layout"
 	"github.com/sparsetrace/sparsetrace/reports"
+	"github.com/sparsetrace/sparsetrace/reports/html"
+	"github.com/sparsetrace/sparsetrace/reports/perfetto"
 	"github.com/sparsetrace/sparsetrace/reports/regions"
 )
 
 type reportCommand struct {
-	Path string `arg:"" help:"A run's folder, the anchor file of a trace, or a results.json."`
+	Path string `arg:"" help:"A run's folder, the anchor file of any OTF2 trace, or a results.json."`
 
-	Regions bool   `help:"Report the calls and time of each region instead. This works on any OTF2 trace."`
-	Format  string `default:"table" enum:"table,markdown,csv,json,benchfmt" help:"One of ${enum}. benchstat reads benchfmt."`
-	Output  string `short:"o" placeholder:"FILE" help:"Write to FILE and not to standard output."`
+	Regions bool   `help:"Report only the calls and time of each region."`
+	Format  string `default:"table" enum:"table,markdown,csv,json,benchfmt,html,perfetto" help:"One of ${enum}. benchstat reads benchfmt, and ui.perfetto.dev opens perfetto."`
+	OutputFlag
 }
 
 func (*reportCommand) Help() string {
 	return `Examples:
 
   profile report run1
+  profile report run1 --format html -o run1.html
   profile report run1/results.json --format markdown -o comment.md
-  profile report scorep-run/traces.otf2 --regions`
+  profile report scorep-run/traces.otf2 --format perfetto -o run.pftrace`
 }
 
 // Validate is called by the parser.
 func (c *reportCommand) Validate() error {
-	if c.Regions && c.Format == reports.Benchfmt {
-		return errors.New("--regions has no benchfmt form")
+	if c.Regions && (c.Format == reports.Benchfmt || c.Format == perfetto.Format) {
+		return fmt.Errorf("--regions has no %s form", c.Format)
 	}
 	return nil
 }
 
 func (c *reportCommand) Run(a *app) error {
-	if err := c.checkOutput(); err != nil {
+	if err := c.checkOutput(a, c.Format, c.Path); err != nil {
 		return err
 	}
-	// An earlier report is replaced only by a whole one.
-	var report bytes.Buffer
-	if err := c.write(&report); err != nil {
-		return err
+	if c.Format == perfetto.Format {
+		anchor, err := c.anchor("--format perfetto")
+		if err != nil {
+			return err
+		}
+		return c.stream(a, func(w io.Writer) error { return perfetto.Write(w, anchor) })
 	}
-	if c.Output != "" {
-		return os.WriteFile(c.Output, report.Bytes(), 0o666)
+	if c.Regions {
+		return c.deliver(a, c.writeRegions)
 	}
-	_, err := report.WriteTo(a.stdout)
-	return err
-}
-
-// checkOutput refuses to write over the input, or over a part of any run.
-func (c *reportCommand) checkOutput() error {
-	output, err := os.Stat(c.Output)
-	if err != nil {
-		return nil //nolint:nilerr // there is nothing to write over
-	}
-	path, err := filepath.EvalSymlinks(c.Output)
-	if err != nil {
-		path = c.Output
-	}
-	input, _ := os.Stat(c.Path)
-	_, noTrace := os.Stat(filepath.Join(filepath.Dir(path), layout.AnchorFile))
-	isResults := filepath.Base(path) == layout.ResultsFile && noTrace == nil
-	if ext := filepath.Ext(path); ext == ".otf2" || ext == ".def" || ext == ".evt" || isResults || os.SameFile(input, output) {
-		return fmt.Errorf("%s is part of a run, and is never overwritten; choose another --output", c.Output)
-	}
-	return nil
+	return c.deliver(a, c.write)
 }
 
 func (c *reportCommand) write(w io.Writer) error {
-	if !c.Regions {
-		results, err := reports.Load(c.Path)
-		if errors.Is(err, reports.ErrNoRun) {
-			return fmt.Errorf("%w; try --regions", err)
-		} else if err != nil {
-			return err
-		}
-		return results.Write(w, c.Format)
+	results, err := reports.Load(c.Path)
+	if errors.Is(err, reports.ErrNoRun) && c.Format == html.Format {
+		return c.writeRegions(w)
+	} else if errors.Is(err, reports.ErrNoRun) {
+		return fmt.Errorf("%w; try --regions", err)
+	} else if err != nil {
+		return err
 	}
-	if reports.IsResultsFile(c.Path) {
-		return fmt.Errorf("%s is not a trace; --regions takes a run's folder or a .otf2 file", c.Path)
+	return writeResults(w, results, c.Path, c.Format)
+}
+
+// writeResults writes the report of the results that were loaded from path.
+func writeResults(w io.Writer, results *reports.Results, path, format string) error {
+	if format == html.Format {
+		return html.Page{Title: path, Parts: results.Parts(), Sides: []html.Side{{Results: results, Trace: traceAt(path)}}}.Write(w)
 	}
-	anchor, err := reports.Anchor(c.Path)
+	return results.Write(w, format)
+}
+
+func (c *reportCommand) writeRegions(w io.Writer) error {
+	anchor, err := c.anchor("--regions")
 	if err != nil {
 		return err
 	}
@@ -93,5 +82,24 @@ func (c *reportCommand) write(w io.Writer) error {
 	if err != nil {
 		return err
 	}
+	if c.Format == html.Format {
+		return html.Page{Title: c.Path, Parts: reports.RegionParts(rows), Sides: []html.Side{{Trace: anchor}}}.Write(w)
+	}
 	return reports.WriteRegions(w, rows, c.Format)
+}
+
+// anchor returns the trace that a flag has need of.
+func (c *reportCommand) anchor(flag string) (string, error) {
+	if reports.IsResultsFile(c.Path) {
+		return "", fmt.Errorf("%s is not a trace; %s takes a run's folder or a .otf2 file", c.Path, flag)
+	}
+	return reports.Anchor(c.Path)
+}
+
+// traceAt returns the anchor file of the run at path, or nothing if it has only results.
+func traceAt(path string) string {
+	if anchor, err := reports.Anchor(path); err == nil && !reports.IsResultsFile(path) {
+		return anchor
+	}
+	return ""
 }

@@ -11,9 +11,10 @@ import (
 
 	"github.com/sparsetrace/sparsetrace/reports"
 	"github.com/sparsetrace/sparsetrace/reports/gate"
+	"github.com/sparsetrace/sparsetrace/reports/html"
 )
 
-// Calibration writes c in one of the formats of package reports.
+// Calibration writes c in one of the formats of package reports, or as a page.
 func Calibration(w io.Writer, c *gate.Calibration, format string) error {
 	if format == reports.JSON {
 		return reports.WriteJSON(w, c)
@@ -44,6 +45,9 @@ func Calibration(w io.Writer, c *gate.Calibration, format string) error {
 		english.Plural(c.Pairs, "pair", ""), exactPercent(c.Threshold)))
 	for _, note := range c.Notes {
 		head.Lines = append(head.Lines, "note: "+note)
+	}
+	if format == html.Format {
+		return html.Page{Title: "Calibration", Parts: []reports.Part{head, rows}}.Write(w)
 	}
 	return (&reports.Sheet{Parts: []reports.Part{head, rows}, Records: records}).Write(w, format)
 }

@@ -1,4 +1,4 @@
-// Package render writes what the gate found as a table, GitHub Markdown, CSV or JSON.
+// Package render writes what the gate found as a table, GitHub Markdown, CSV, JSON or HTML.
 package render
 
 import (
@@ -16,12 +16,13 @@ import (
 	"github.com/sparsetrace/sparsetrace/reports"
 	"github.com/sparsetrace/sparsetrace/reports/change"
 	"github.com/sparsetrace/sparsetrace/reports/gate"
+	"github.com/sparsetrace/sparsetrace/reports/html"
 )
 
 // maxPointers is the number of slower rows whose place in the trace is spelt out.
 const maxPointers = 5
 
-// Comparison writes c in one of the formats of package reports.
+// Comparison writes c in one of the formats of package reports, or as a page.
 func Comparison(w io.Writer, c *gate.Comparison, format string) error {
 	switch format {
 	case reports.JSON:
@@ -38,7 +39,21 @@ func Comparison(w io.Writer, c *gate.Comparison, format string) error {
 		sheet.Parts = append(sheet.Parts, meanTable(c))
 	}
 	sheet.Parts = append(sheet.Parts, reports.Part{Lines: slices.Concat(pointers(c), method(c))})
+	if format == html.Format {
+		return page(c, sheet.Parts).Write(w)
+	}
 	return sheet.Write(w, format)
+}
+
+func page(c *gate.Comparison, parts []reports.Part) html.Page {
+	if c.Command != "" {
+		parts = append(parts, reports.Part{Title: "To reproduce", Lines: []string{c.Command}})
+	}
+	p := html.Page{Title: fmt.Sprintf("%s against %s", c.Head.Name, c.Base.Name), Parts: parts}
+	for _, side := range []gate.Side{c.Base, c.Head} {
+		p.Sides = append(p.Sides, html.Side{Results: side.Results, Trace: side.Trace})
+	}
+	return p
 }
 
 // Headline gives the verdict on the whole in one line.
@@ -178,6 +193,7 @@ func rowTable(rows []*gate.Row, c *gate.Comparison) reports.Part {
 		}
 		part.Rows = append(part.Rows, slices.Concat([]string{string(r.Verdict)}, keyCells(r.Key, withDType),
 			[]string{duration(r.BaseNS), duration(r.HeadNS), signedPercent(r.Change), interval, strings.Join(remarks(r, c), "; ")}))
+		part.Cases = append(part.Cases, []*reports.Case{r.Base, r.Head})
 	}
 	return part
 }

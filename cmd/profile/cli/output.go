@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/google/renameio/v2"
+	"golang.org/x/term"
+
+	"github.com/sparsetrace/sparsetrace/harness/layout"
+	"github.com/sparsetrace/sparsetrace/reports/html"
+	"github.com/sparsetrace/sparsetrace/reports/perfetto"
+)
+
+// OutputFlag says where a report goes.
+type OutputFlag struct {
+	Output string `short:"o" placeholder:"FILE" help:"Write to FILE and not to standard output."`
+}
+
+// checkStdout refuses to fill a terminal with a format that only a program can show.
+func (a *app) checkStdout(format string) error {
+	if file, ok := a.stdout.(*os.File); ok && (format == html.Format || format == perfetto.Format) && term.IsTerminal(int(file.Fd())) {
+		return usageError{fmt.Errorf("--format %s is not for a terminal; send it to a file, as with > report.%[1]s", format)}
+	}
+	return nil
+}
+
+// checkOutput refuses to write over an input, or over a part of any run.
+func (f OutputFlag) checkOutput(a *app, format string, inputs ...string) error {
+	if f.Output == "" {
+		return a.checkStdout(format)
+	}
+	output, err := os.Stat(f.Output)
+	if err != nil {
+		return nil //nolint:nilerr // there is nothing to write over
+	}
+	isInput := slices.ContainsFunc(inputs, func(path string) bool {
+		input, _ := os.Stat(path)
+		return os.SameFile(input, output)
+	})
+	path := f.target()
+	_, noTrace := os.Stat(filepath.Join(filepath.Dir(path), layout.AnchorFile))
+	isResults := filepath.Base(path) == layout.ResultsFile && noTrace == nil
+	if ext := filepath.Ext(path); ext == ".otf2" || ext == ".def" || ext == ".evt" || isResults || isInput {
+		return fmt.Errorf("%s is part of a run, and is never overwritten; choose another --output", f.Output)
+	}
+	return nil
+}
+
+// target returns the file that the output is, or is a link to.
+func (f OutputFlag) target() string {
+	if path, err := filepath.EvalSymlinks(f.Output); err == nil {
+		return path
+	}
+	return f.Output
+}
+
+// deliver replaces an earlier report only by a whole one.
+func (f OutputFlag) deliver(a *app, write func(io.Writer) error) error {
+	var report bytes.Buffer
+	if err := write(&report); err != nil {
+		return err
+	}
+	if f.Output != "" {
+		return os.WriteFile(f.Output, report.Bytes(), 0o666)
+	}
+	_, err := report.WriteTo(a.stdout)
+	return err
+}
+
+// stream is deliver for a report too large to hold. Only a regular file is spared a part of one.
+func (f OutputFlag) stream(a *app, write func(io.Writer) error) error {
+	if f.Output == "" {
+		return write(a.stdout)
+	}
+	if info, err := os.Stat(f.Output); err == nil && !info.Mode().IsRegular() {
+		file, err := os.OpenFile(f.Output, os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		return write(file)
+	}
+	path := f.target()
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+	if err != nil {
+		return fmt.Errorf("write %s: %w", f.Output, err)
+	}
+	defer file.Cleanup() //nolint:errcheck // the error that matters is returned
+	if err := write(file); err != nil {
+		return err
+	}
+	return file.CloseAtomicallyReplace()
+}
