@@ -12,7 +12,7 @@ import (
 	"github.com/sparsetrace/sparsetrace/kernels/tensor"
 )
 
-// block is the number of elements hashed at a time. Digests of dense arrays depend on it.
+// block is the number of elements hashed at a time.
 const block = 1 << 12
 
 // Digest returns a hash of an operation's outputs, each a [tensor.Tensor] or a

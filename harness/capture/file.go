@@ -109,11 +109,8 @@ type File struct {
 	mapped []byte
 }
 
-// ErrDamaged is matched by the error of Open for a capture that is not as it was written.
-var ErrDamaged = errors.New("the capture is damaged")
-
 func damaged(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", ErrDamaged, fmt.Sprintf(format, args...))
+	return fmt.Errorf("the capture is damaged: "+format, args...)
 }
 
 // Open checks every byte of a capture, and maps it.

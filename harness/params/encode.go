@@ -17,6 +17,15 @@ type encoder struct {
 	place func(tensor.Tensor) int
 }
 
+func newEncoder(place func(tensor.Tensor) int) *encoder {
+	return &encoder{b: flatbuffers.NewBuilder(0), place: place}
+}
+
+func (e *encoder) finish(root slot) []byte {
+	e.b.FinishWithFileIdentifier(flatbuffers.UOffsetT(root.bits), []byte(Identifier))
+	return e.b.FinishedBytes()
+}
+
 // A slot is a value that is ready to go into a table or a vector.
 type slot struct {
 	size   int // 1 or 8 for a number, and 4 for a reference

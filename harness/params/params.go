@@ -10,8 +10,6 @@ import (
 	"errors"
 	"fmt"
 
-	flatbuffers "github.com/google/flatbuffers/go"
-
 	"github.com/sparsetrace/sparsetrace/kernels/tensor"
 )
 
@@ -33,13 +31,12 @@ var errTooLarge = fmt.Errorf("the parameters are beyond the limit of %d MiB or %
 // Encode returns c as a FlatBuffer. That leaves out the elements of arrays: it
 // calls place for each one, and records the offset that this returns.
 func Encode(c *Capture, place func(tensor.Tensor) int) ([]byte, error) {
-	e := encoder{b: flatbuffers.NewBuilder(0), place: place}
+	e := newEncoder(place)
 	root := e.Capture(*c)
 	if e.err != nil {
 		return nil, e.err
 	}
-	e.b.FinishWithFileIdentifier(flatbuffers.UOffsetT(root.bits), []byte(Identifier))
-	return e.b.FinishedBytes(), nil
+	return e.finish(root), nil
 }
 
 // Decode is the reverse of [Encode], with load in the place of place. It takes

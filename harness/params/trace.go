@@ -39,7 +39,7 @@ func describe(value any) string {
 		return ""
 	case tensor.Tensor:
 		if len(v.Shape()) > 0 {
-			return fmt.Sprint(v.DType(), v.Shape())
+			return fmt.Sprintf("%v%v", v.DType(), v.Shape())
 		}
 	case tensor.Sparse:
 		return fmt.Sprintf("%v %v%v", v.Format, v.Values.DType(), v.Shape)
