@@ -24,8 +24,7 @@ const (
 )
 
 // A sorter sorts records stably. It splits them by the leading bits of their
-// keys into buckets that fit a core's cache, and finishes each of those from
-// the last digit to the first.
+// keys into buckets that fit a core's cache, and then sorts each of those.
 type sorter[V word] struct {
 	*host
 	runs [][]record[V] // the buckets in order; equal keys share one
@@ -154,38 +153,92 @@ func survey[V word](records []record[V]) (varying uint64, sorted bool) {
 }
 
 // sortRun sorts records on one thread.
+//
+// Two digits have so many more values than a run has records that they settle the
+// place of most, however long the keys are. The few ties are then put in order.
 func sortRun[V word](records, spare []record[V]) {
+	if len(records) <= insertionMax {
+		insertionSort(records)
+		return
+	}
 	varying, sorted := survey(records)
 	if sorted {
 		return
 	}
-	if len(records) <= insertionMax {
-		for k, r := range records {
-			for ; k > 0 && records[k-1].key() > r.key(); k-- {
-				records[k] = records[k-1]
-			}
-			records[k] = r
+	size := min(digitBits, bits.Len(uint(len(records))))
+	if span := bits.Len64(varying) - bits.TrailingZeros64(varying); span > size {
+		size = min(size, (span+1)/2)
+	}
+	high, varying := leadingDigit(varying, size)
+	low, varying := leadingDigit(varying, size)
+	var tables [2][1 << digitBits]int32
+	highs, lows := tables[0][:high.mask+1], tables[1][:low.mask+1]
+	spare = spare[:len(records)]
+	if low.mask == 0 {
+		countRecords(highs, records, high)
+		copy(spare, records)
+	} else {
+		countTwoDigits(&tables, records, high, low)
+		startsOf(lows, 0)
+		scatterRecords(spare, lows, records, low)
+	}
+	startsOf(highs, 0)
+	scatterRecords(records, highs, spare, high)
+	if varying != 0 {
+		sortTies(records, spare, low.shift)
+	}
+}
+
+// leadingDigit takes a digit of at most size bits from the top of the varying bits.
+func leadingDigit(varying uint64, size int) (d digit, rest uint64) {
+	if varying == 0 {
+		return digit{}, 0
+	}
+	top := bits.Len64(varying)
+	shift := max(top-size, bits.TrailingZeros64(varying))
+	return digit{uint(shift), 1<<(top-shift) - 1}, varying & (1<<shift - 1)
+}
+
+// sortTies sorts records that are in order but for so many last bits of their keys.
+func sortTies[V word](records, spare []record[V], unsorted uint) {
+	for k := nextDescent(records, 1); k < len(records); k = nextDescent(records, k) {
+		from, prefix := k-1, records[k].key()>>unsorted
+		for from > 0 && records[from-1].key()>>unsorted == prefix {
+			from--
 		}
-		return
+		for k < len(records) && records[k].key()>>unsorted == prefix {
+			k++
+		}
+		sortRun(records[from:k], spare)
 	}
-	var table [1 << digitBits]int32
-	widest := min(digitBits, bits.Len(uint(len(records))))
-	src, dst := records, spare[:len(records)]
-	for varying != 0 {
-		shift := bits.TrailingZeros64(varying)
-		width := bits.Len64(varying) - shift
-		passes := (width + widest - 1) / widest
-		size := (width + passes - 1) / passes
-		d, bins := digit{uint(shift), 1<<size - 1}, table[:1<<size]
-		clear(bins)
-		countRecords(bins, src, d)
-		startsOf(bins, 0)
-		scatterRecords(dst, bins, src, d)
-		src, dst = dst, src
-		varying &^= d.mask << d.shift
+}
+
+// nextDescent returns the first position from k on whose key is below the one before, or the end.
+//
+//go:noinline
+func nextDescent[V word](records []record[V], k int) int {
+	for k < len(records) && unchecked(records, k-1).key() <= unchecked(records, k).key() {
+		k++
 	}
-	if &src[0] != &records[0] {
-		copy(records, src)
+	return k
+}
+
+func insertionSort[V word](records []record[V]) {
+	for k, r := range records {
+		for ; k > 0 && records[k-1].key() > r.key(); k-- {
+			records[k] = records[k-1]
+		}
+		records[k] = r
+	}
+}
+
+//go:noinline
+func countTwoDigits[V word](counts *[2][1 << digitBits]int32, records []record[V], high, low digit) {
+	const mask = 1<<digitBits - 1 // spares the bounds checks
+	for k := range records {
+		key := records[k].key()
+		counts[0][high.of(key)&mask]++
+		counts[1][low.of(key)&mask]++
 	}
 }
 
