@@ -186,3 +186,15 @@ func TestHugeAssignmentIsRefusedAsAWhole(t *testing.T) {
 		t.Errorf("got %v, want a MemoryError for a row, a column and a value in each cell", err)
 	}
 }
+
+func TestANilOperandIsAnError(t *testing.T) {
+	a := must(cpu.New(1).Matrix(example()))
+	for _, operand := range []any{(*kernels.Dense)(nil), (*kernels.Matrix)(nil), (*kernels.COO)(nil)} {
+		_, asIndex := a.Get(operand)
+		for _, err := range []error{asIndex, a.Set(operand, 0, 0), a.Set(1, operand)} {
+			if err == nil || !strings.Contains(err.Error(), "nil") {
+				t.Errorf("%T: %v", operand, err)
+			}
+		}
+	}
+}

@@ -3,6 +3,7 @@ package kernels
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/sparsetrace/sparsetrace/kernels/hostmem"
@@ -36,6 +37,9 @@ func sizeOf(v Value) (size int) {
 
 // use fails unless v can be an operand here.
 func (o op) use(v Value) {
+	if reflect.ValueOf(v).IsNil() {
+		backend.Fail(fmt.Errorf("an operand is a nil %T", v))
+	}
 	if v.Device() != o.device {
 		backend.Fail(fmt.Errorf("an operand of an operation on %s belongs to another device (%s)", o.Name(), v.Device().Name()))
 	}
