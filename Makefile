@@ -56,27 +56,33 @@ else ifneq ($(DRIVER),purego)
 $(error DRIVER must be purego or gorgonia, not $(DRIVER))
 endif
 
-.PHONY: build run test lint lint-go lint-python bench libotf2 install dist test-install
+.PHONY: build run test lint lint-go lint-python bench libotf2 program install dist test-install
+
+# Aligned functions keep an edit to one CPU kernel from moving the times of others.
+BUILD = $(GO) build -tags '$(TAGS)' -ldflags '-funcalign=64 -X github.com/sparsetrace/sparsetrace/cmd/profile/cli.version=$(VERSION)'
 
 # The binary is of use on another machine even if this one cannot get libotf2.
-# Aligned functions keep an edit to one CPU kernel from moving the times of others.
 build: $(SYSROOT_READY)
-	$(GO) build -tags '$(TAGS)' -ldflags '-funcalign=64 -X github.com/sparsetrace/sparsetrace/cmd/profile/cli.version=$(VERSION)' -o $(PROGRAM) ./cmd/profile
+	$(BUILD) -o bin/profile ./cmd/profile
 ifeq ($(VARIANT),)
 	@$(FETCH_LIBOTF2) || true
 	@if [ -f $(LIBOTF2) ]; then ln -f $(LIBOTF2) bin/ 2>/dev/null || cp -u $(LIBOTF2) bin/; fi
 endif
 
+# An installation for another machine leaves bin/profile alone.
+program: libotf2
+	$(BUILD) -o $(PROGRAM) ./cmd/profile
+
 libotf2: $(SYSROOT_READY)
 	@$(FETCH_LIBOTF2)
 
-# The shell leaves a tilde after PREFIX= alone, unless it is bash.
+# Not every shell expands a tilde after PREFIX=.
 install: export TARGET = $(DESTDIR)$(PREFIX)
-install: libotf2 build
+install: program
 	@case $$TARGET in \~/*) TARGET=$$HOME/$${TARGET#??};; esac; \
 	$(INSTALL_INTO) "$$TARGET" && echo "Installed $$TARGET/bin/profile"
 
-dist: libotf2 build
+dist: program
 	@work=$$(mktemp -d) && trap 'rm -rf "$$work"' EXIT && $(INSTALL_INTO) "$$work/$(DIST)" && \
 	tar -C "$$work" --owner=0 --group=0 --numeric-owner -czf 'bin/$(DIST).tar.gz' '$(DIST)'
 	@echo 'Wrote bin/$(DIST).tar.gz'
