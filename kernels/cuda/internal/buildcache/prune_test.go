@@ -10,10 +10,10 @@ import (
 )
 
 // plant makes a sparse file that was last used some hours ago.
-func plant(t *testing.T, name string, size int64, hours time.Duration) string {
+func plant(t *testing.T, name string, size int64, hours int) string {
 	t.Helper()
 	f, err := os.OpenFile(name, os.O_CREATE|os.O_WRONLY, 0o600)
-	if err = errors.Join(err, f.Truncate(size), f.Close(), os.Chtimes(name, time.Time{}, time.Now().Add(-hours*time.Hour))); err != nil {
+	if err = errors.Join(err, f.Truncate(size), f.Close(), os.Chtimes(name, time.Time{}, time.Now().Add(-time.Duration(hours)*time.Hour))); err != nil {
 		t.Fatal(err)
 	}
 	return name
