@@ -16,7 +16,6 @@ type caseView struct {
 	Bytes    int              `json:"bytes"`
 	Summary  *reports.Summary `json:"summary"`
 	Rounds   []roundView      `json:"rounds"`
-	Kernels  []reports.Kernel `json:"kernels,omitempty"`
 }
 
 type roundView struct {
@@ -67,10 +66,6 @@ func newCaseView(c *reports.Case, side int) caseView {
 	v := caseView{
 		Side: side, Mode: reports.Printable(c.Mode), Workload: reports.Printable(c.Workload), Subject: reports.Printable(c.Subject()),
 		Bytes: c.Bytes, Summary: c.Summary,
-	}
-	for _, k := range c.Kernels {
-		k.Name = reports.Printable(k.Name)
-		v.Kernels = append(v.Kernels, k)
 	}
 	for _, r := range c.Rounds {
 		var disturbed []string

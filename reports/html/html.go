@@ -139,8 +139,8 @@ func writePage(w io.Writer, title string, content, events []byte) error {
 	}
 	style, err := assets.ReadFile("assets/page.css")
 	script := []byte(echarts)
-	for _, name := range []string{"common", "tables", "charts", "tracks", "timeline", "main"} {
-		source, readErr := assets.ReadFile("assets/"+name+".js")
+	for _, name := range []string{"common", "tables", "charts", "scopes", "tracks", "timeline", "main"} {
+		source, readErr := assets.ReadFile("assets/" + name + ".js")
 		script, err = append(append(script, '\n'), source...), cmp.Or(err, readErr)
 	}
 	if err != nil {

@@ -93,7 +93,7 @@ type collector struct {
 
 	marks, limit int
 	grain        int64 // the time below which detail has been given up
-	tooDeep      bool
+	tooDeep, cut bool
 }
 
 func readTimeline(anchor string, limit int) (*timelineView, error) {
@@ -122,6 +122,9 @@ func readTimeline(anchor string, limit int) (*timelineView, error) {
 	if len(c.Kinds) > maxKinds {
 		c.note("Spans have over %s distinct sets of parameters, and further ones are left out.", humanize.Comma(maxKinds))
 	}
+	if c.cut {
+		c.Notes = append(c.Notes, "Some spans do not nest or never end. They are drawn cut short, and their tooltips say so.")
+	}
 	if c.tooDeep {
 		c.note("Spans nested over %d deep are left out.", maxLanes)
 	}
@@ -145,6 +148,9 @@ func (c *collector) read(g *group, location timeline.Location) error {
 			if s.Depth >= maxLanes {
 				c.tooDeep = true
 				return
+			}
+			if _, cut := s.Arg(timeline.Cut); cut {
+				c.cut = true
 			}
 			if spans == nil {
 				spans = add(track{Name: location.Name, Stream: location.Stream})

@@ -84,6 +84,10 @@ func Open(anchor string) (*Trace, error) {
 		return nil, fmt.Errorf("read %s: its clock has no resolution", anchor)
 	}
 	t := &Trace{Own: strings.HasPrefix(r.Creator, "sparsetrace"), r: r, anchor: anchor}
+	// A merge of several releases' runs names no creator.
+	for _, parameter := range r.Parameters.All() {
+		t.Own = t.Own || parameter.Name == "layout version"
+	}
 	processes := map[otf2.LocationGroupRef]*Process{}
 	for ref, location := range r.Locations.All() {
 		owner := location.Group

@@ -14,9 +14,14 @@ const (
 	maxDepth = 1 << 18
 	// maxArgs is the number of distinct arguments that a span keeps.
 	maxArgs = 256
+	// maxCut is the number of spans that one Leave can cut short.
+	maxCut = 256
 	// noRegion is the region of a copy that has none.
 	noRegion otf2.RegionRef = math.MaxUint32
 )
+
+// Cut is the name of an argument of the spans whose true end is not shown.
+const Cut = "cut short"
 
 // A Visitor is told what a location holds. Its functions may be nil, and must not keep a Span.
 type Visitor struct {
@@ -26,7 +31,8 @@ type Visitor struct {
 	Reading    func(c *Counter, time int64, value float64)
 }
 
-// Walk reads one location. A span that is never left ends with the location's last event.
+// Walk reads one location. Real traces have spans that do not nest: one that is still open
+// when a span around it or its location ends is cut short there, and given the argument [Cut].
 func (t *Trace) Walk(location Location, v Visitor) error {
 	w := walker{Trace: t, visitor: v, stream: location.Stream, metrics: map[otf2.MetricRef][]*Counter{}}
 	for event, err := range t.r.Events(location.ref) {
@@ -38,8 +44,7 @@ func (t *Trace) Walk(location Location, v Visitor) error {
 		}
 	}
 	for len(w.stack) > 0 {
-		w.set("never left", otf2.Uint8(1))
-		w.leave()
+		w.cut()
 	}
 	return nil
 }
@@ -73,11 +78,10 @@ func (w *walker) add(event otf2.Event) error {
 		w.enter(Span{Name: region.Name, Frame: region.Role == otf2.RoleArtificial, region: e.Region})
 		w.setAttributes(event)
 	case otf2.Leave:
-		if !w.inside(e.Region) {
-			return fmt.Errorf("region %q is left but is not the innermost", w.r.Regions.At(e.Region).Name)
+		if w.cutTo(e.Region) {
+			w.setAttributes(event)
+			w.leave()
 		}
-		w.setAttributes(event)
-		w.leave()
 	case otf2.ParameterString:
 		w.set(w.r.Parameters.At(e.Parameter).Name, e.Value.Value())
 	case otf2.ParameterInt:
@@ -98,6 +102,22 @@ func (w *walker) add(event otf2.Event) error {
 
 func (w *walker) inside(region otf2.RegionRef) bool {
 	return len(w.stack) > 0 && w.stack[len(w.stack)-1].region == region
+}
+
+// cutTo makes a span of region the innermost, and reports whether one is open.
+func (w *walker) cutTo(region otf2.RegionRef) bool {
+	if !w.inside(region) && !slices.ContainsFunc(w.stack[max(len(w.stack)-maxCut, 0):], func(s Span) bool { return s.region == region }) {
+		return false
+	}
+	for !w.inside(region) {
+		w.cut()
+	}
+	return true
+}
+
+func (w *walker) cut() {
+	w.set(Cut, otf2.Uint8(1))
+	w.leave()
 }
 
 func (w *walker) announce() {

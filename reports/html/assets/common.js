@@ -39,7 +39,7 @@ function scaled(value, units) {
 const duration = ns => scaled(ns, ['ns', 'µs', 'ms', 's']);
 const byteCount = n => scaled(n, [' B', ' kB', ' MB', ' GB', ' TB']);
 const gigabytes = rate => scaled(rate / 1e9, [' GB/s']);
-const plain = n => n.toLocaleString('en', { maximumSignificantDigits: 12 });
+const plain = n => n.toLocaleString('en', { maximumSignificantDigits: 15 });
 const shorten = (text, length) => (text.length > length ? text.slice(0, length - 1) + '…' : text);
 const withoutZeros = text => text.replace(/(\.\d*?)0+(?!\d)/, '$1').replace(/\.(?!\d)/, '');
 

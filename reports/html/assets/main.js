@@ -1,5 +1,14 @@
 // Puts the page together.
 
+// In a lower window, the timeline stays at the end of the page until it is asked for.
+const roomyHeight = 860;
+
+// dock pins the rounds and the timeline to the bottom of the window, or lets them go.
+function dock(on) {
+  const docked = $('#details').classList.toggle('docked', on);
+  document.documentElement.style.scrollPaddingBottom = docked ? `${$('#details').offsetHeight}px` : '';
+}
+
 function openTimelines(report, events) {
   const reader = new EventReader(events);
   return report.timelines.map((data, i) => {
@@ -22,7 +31,6 @@ async function main() {
   const [content, events] = await Promise.all([unpack($('#content')), unpack($('#events'))]);
   const report = JSON.parse(new TextDecoder().decode(content));
   const { cases, sides } = report;
-  const dock = on => $('#details').classList.toggle('docked', on);
   const setDark = on => {
     document.documentElement.classList.toggle('dark', on);
     readTheme();
@@ -58,9 +66,8 @@ async function main() {
   const filter = () => [tables, ...charts].forEach(part => part.filter(matcher($('#filter').value)));
   const retheme = dark => {
     setDark(dark);
-    charts.forEach(chart => chart.filter(chart.matches));
+    [...charts, rounds].forEach(chart => chart?.redraw());
     timelines.forEach(timeline => timeline?.draw());
-    rounds?.show();
   };
   $('#filter').oninput = filter;
   $('#theme').onclick = () => retheme(!document.documentElement.classList.contains('dark'));
@@ -72,11 +79,11 @@ async function main() {
   filter();
   rounds?.show((tables.parts.flatMap(part => part.rows ?? []).find(row => row.cases)?.cases ?? [0]).map(n => cases[n]));
   $('#details').hidden = !cases.length && !timelines.some(Boolean);
-  dock(!cases.length);
+  dock(!cases.length || innerHeight >= roomyHeight);
   timelines.forEach(timeline => timeline?.draw());
 }
 
 main().catch(error => {
   Object.assign($('#failure'), { hidden: false, textContent: `This browser cannot show the report: ${error}` });
   console.error(error);
-}).finally(() => (document.body.dataset.ready = performance.now()));
+}).finally(() => (document.body.dataset.ready = true));

@@ -2,7 +2,7 @@
 // the time to draw them follows the pixels and not the events.
 
 const laneHeight = 17;
-const counterHeight = 24;
+const counterHeight = 27;
 const groupHeight = 18;
 const rulerHeight = 18;
 const gutter = 160; // the width of the names
@@ -103,9 +103,11 @@ class Painter {
   }
 
   text(color, text, x, y, room) {
-    const width = this.context.measureText(text).width;
+    for (let width; text.length > 1 && (width = this.context.measureText(text).width) > room;) {
+      text = shorten(text, Math.max(Math.floor(text.length * room / width), 1));
+    }
     this.context.fillStyle = color;
-    this.context.fillText(width <= room ? text : shorten(text, Math.max(Math.floor(text.length * room / width), 1)), x, y);
+    this.context.fillText(text, x, y);
   }
 
   // ruler labels ticks by their distance from a round time, which stands in the corner.
@@ -121,7 +123,7 @@ class Painter {
       this.context.globalAlpha = 0.25;
       this.box(theme.faint, Math.round(this.x(time)), 3, 1, height);
       this.context.globalAlpha = 1;
-      this.text(theme.faint, withoutZeros(duration(time - origin)), this.x(time) + 4, rulerHeight / 2, Infinity);
+      this.text(theme.faint, time === origin ? '0' : withoutZeros(duration(time - origin)), this.x(time) + 4, rulerHeight / 2, Infinity);
     }
   }
 
@@ -129,7 +131,7 @@ class Painter {
     if (row.heading) this.box(theme.hover, 0, y, this.width, row.height);
     if (row.first) {
       this.box(theme.line, 0, y, this.width, 1);
-      this.text(row.readings ? theme.faint : theme.text, row.name, 0, y + row.height / 2 + 1, (row.heading ? this.width : gutter) - 6);
+      this.text(theme.text, row.name, 0, y + (row.readings ? 8 : row.height / 2 + 1), (row.heading ? this.width : gutter) - 6);
     }
     if (row.lane) this.lane(row.lane, y + 1);
     if (row.readings) this.counter(row, y + 2, row.height - 2);
@@ -179,6 +181,6 @@ class Painter {
     context.fill(outline);
     context.globalAlpha = 1;
     const range = [...new Set([quantity(lowest, unit), quantity(highest, unit)])].join(' to ');
-    this.text(theme.text, range, gutter + 4, y + height / 2 + 1, Infinity);
+    this.text(theme.counter, range, 0, y + height - 6, gutter - 6);
   }
 }

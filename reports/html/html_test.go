@@ -1,0 +1,108 @@
+package html
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/sparsetrace/sparsetrace/harness/layout"
+	"github.com/sparsetrace/sparsetrace/otf2"
+	"github.com/sparsetrace/sparsetrace/otf2/otf2test"
+	"github.com/sparsetrace/sparsetrace/reports"
+)
+
+func TestCrossovers(t *testing.T) {
+	for _, test := range []struct{ inputs, verdicts, want string }{
+		{"rmat:9x8 rmat:10x8 rmat:11x8", "dense dense sparse", "rmat:10x8 to rmat:11x8"},
+		{"rmat:11x8 rmat:10x8 rmat:9x8", "sparse unclear dense", "rmat:9x8 to rmat:11x8"},
+		{"rmat:9x4 rmat:9x16", "sparse dense", "rmat:9x4 to rmat:9x16"},
+		{"rmat:9x8 rmat:10x8 rmat:11x8", "dense unclear unclear", ""},
+		{"rmat:9x8 rmat:10x8 rmat:11x8", "dense sparse dense", ""},
+		{"rmat:9x8 rmat:10x16", "dense sparse", ""},
+		{"rmat:9x8 uniform:10x8", "dense sparse", ""},
+		{"web1.mtx web2.mtx", "dense sparse", ""},
+	} {
+		var cases []*reports.Case
+		for i, verdict := range strings.Fields(test.verdicts) {
+			c := &reports.Case{Summary: &reports.Summary{Faster: verdict}}
+			if c.Input.Name, c.Mode = strings.Fields(test.inputs)[i], layout.Dense; verdict != "unclear" {
+				c.Summary.Ratio = new(2.0)
+			}
+			cases = append(cases, c)
+		}
+		got := ""
+		for _, sweep := range sweeps(cases) {
+			if from, to := findCrossover(sweep); from != nil {
+				got += from.Input.Name + " to " + to.Input.Name
+			}
+		}
+		if got != test.want {
+			t.Errorf("%s with %s: got %q, want %q", test.inputs, test.verdicts, got, test.want)
+		}
+	}
+}
+
+func TestAFullMapIsPartOfASweepOfDensities(t *testing.T) {
+	var cases []*reports.Case
+	for _, share := range []string{"all", "1/4", "1/64"} {
+		cases = append(cases, &reports.Case{Key: reports.Key{Variant: "1024 ids, " + share + " mapped"}})
+	}
+	if got := sweeps(cases); len(got) != 1 || !slices.Equal(got[0], cases) {
+		t.Errorf("got %v", got)
+	}
+}
+
+// Past the limit, every span is still counted, and long spans and peaks stay as they are.
+func TestPastTheLimit(t *testing.T) {
+	const calls, limit = 20_000, 1000
+	tr := otf2test.New(t)
+	_, w := tr.Thread()
+	member := tr.MetricMembers.Intern(otf2.MetricMember{Name: "power", ValueType: otf2.TypeUint64, Mode: otf2.MetricAbsolutePoint})
+	power := tr.Metrics.Intern(otf2.MetricClass{Members: []otf2.MetricMemberRef{member}, Occurrence: otf2.MetricAsynchronous})
+	random := rand.New(rand.NewPCG(1, 2))
+	var now, longStart uint64
+	for i := range calls {
+		region, ns, value := tr.Region("short"), 1+random.Uint64N(100), random.Uint64N(100)
+		if i == calls/3 {
+			region, ns, value, longStart = tr.Region("long"), 1e6, 500, now
+		}
+		otf2test.Must(t, w.Metric(now, power, []otf2.Value{otf2.Uint64(value)}), w.Enter(now, region), w.Leave(now+ns, region))
+		now += ns + random.Uint64N(10)
+	}
+	tr.Finish()
+
+	v, err := readTimeline(tr.Anchor, limit)
+	otf2test.Must(t, err)
+	readings, lane := v.Groups[0].Tracks[0].readings, v.Groups[0].Tracks[1].lanes[0]
+	if n := len(lane) + len(readings); n > limit || n < limit/4 || len(v.Notes) != 1 {
+		t.Errorf("%d marks, with the notes %q", n, v.Notes)
+	}
+	counted := 0
+	for i, s := range lane {
+		if counted += int(s.count); i > 0 && s.start < lane[i-1].end {
+			t.Fatalf("%v overlaps %v", s, lane[i-1])
+		}
+	}
+	long := span{int64(longStart), int64(longStart) + 1e6, 1, 1}
+	if counted != calls || !slices.Contains(lane, long) || !slices.Contains(readings, reading{long.start, 500}) {
+		t.Errorf("%d of %d spans are counted, or the long one or its peak is lost", counted, calls)
+	}
+	// Fewer marks than lanes are out of reach, which must not be a reason to go on for ever.
+	_, err = readTimeline(tr.Anchor, 2)
+	otf2test.Must(t, err)
+}
+
+func TestOnlyWorkersThatTookTurnsShareTracks(t *testing.T) {
+	worker := func(place string, start, end int64) *group {
+		return &group{place: place, start: start, end: end, Tracks: []*track{{Name: "thread", lanes: [][]span{{{start: start, end: end}}}}}}
+	}
+	var got []string
+	for _, g := range joinWorkers([]*group{worker("a", 10, 20), worker("a", 0, 10), worker("a", 5, 15), worker("b", 30, 40)}) {
+		got = append(got, fmt.Sprint(g.Name, g.Tracks[0].lanes))
+	}
+	if want := []string{"a[[{0 10 0 0} {10 20 0 0}]]", "a[[{5 15 0 0}]]", "b[[{30 40 0 0}]]"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
