@@ -2,9 +2,6 @@ package cupti
 
 import (
 	"errors"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -13,8 +10,8 @@ import (
 	"github.com/ebitengine/purego"
 
 	"github.com/sparsetrace/sparsetrace/harness/activity"
+	"github.com/sparsetrace/sparsetrace/harness/activity/cupti/cuptitest"
 	"github.com/sparsetrace/sparsetrace/harness/clock"
-	"github.com/sparsetrace/sparsetrace/kernels/testneed"
 )
 
 // fake is testdata/fake.cpp.
@@ -26,22 +23,7 @@ type fake struct {
 }
 
 func buildFake(t *testing.T) *fake {
-	path := filepath.Join(t.TempDir(), "libcupti.so")
-	args := []string{"-std=c++17", "-shared", "-fPIC", "-pthread", "-o", path, "testdata/fake.cpp"}
-	missing := errors.New("no folder in SPARSETRACE_CUDA_INCLUDE holds cupti_activity.h")
-	for _, dir := range filepath.SplitList(os.Getenv("SPARSETRACE_CUDA_INCLUDE")) {
-		args = append(args, "-I", dir)
-		if _, err := os.Stat(filepath.Join(dir, "cupti_activity.h")); err == nil {
-			missing = nil
-		}
-	}
-	testneed.Missing(t, "cuda-headers", missing)
-	compiler, err := exec.LookPath("c++")
-	testneed.Missing(t, "cxx", err)
-	if output, err := exec.Command(compiler, args...).CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
-	handle, err := purego.Dlopen(path, purego.RTLD_NOW)
+	handle, err := purego.Dlopen(cuptitest.CUPTI(t), purego.RTLD_NOW)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -3,8 +3,10 @@
 #include <cstddef>
 #include <cstring>
 #include <ctime>
+#include <mutex>
 #include <set>
 #include <thread>
+#include <vector>
 
 // The callback API is not used, and its header needs the CUDA compiler's.
 #define __CUPTI_CALLBACKS_H__
@@ -22,6 +24,20 @@ std::set<CUpti_ActivityKind> enabled;
 uint8_t *buffer;
 size_t size, used, dropped;
 bool refusing;
+std::recursive_mutex mutex;
+
+// Where this thread's launches go, and its stack of external ids.
+thread_local uint32_t device, context, stream = 7;
+thread_local std::vector<uint64_t> tags;
+constexpr auto tagKind = CUPTI_EXTERNAL_CORRELATION_KIND_CUSTOM2;
+
+uint64_t now() {
+  uint64_t time;
+  return cuptiGetTimestamp(&time), time;
+}
+
+// Until this time the buffer holds a launch that has not finished.
+uint64_t busyUntil;
 
 void deliver() {
   if (buffer) std::thread([] { complete(nullptr, 0, buffer, size, used); }).join();
@@ -29,14 +45,11 @@ void deliver() {
 }
 
 template <class Record>
-void emit(Record record, CUpti_ActivityKind kind, uint32_t correlation, uint64_t duration) {
+void put(Record record, CUpti_ActivityKind kind, uint32_t correlation) {
   static_assert(sizeof record <= slot);
   if (!enabled.count(kind)) return;
   record.kind = kind;
   record.correlationId = correlation;
-  record.streamId = 7;
-  if (duration) cuptiGetTimestamp(&record.start);
-  record.end = record.start + duration;
   if (used + slot > size) deliver();
   if (!buffer) {
     size_t most;
@@ -47,6 +60,25 @@ void emit(Record record, CUpti_ActivityKind kind, uint32_t correlation, uint64_t
   used += slot;
 }
 
+template <class Record>
+void emit(Record record, CUpti_ActivityKind kind, uint32_t correlation, uint64_t duration) {
+  std::lock_guard lock(mutex);
+  if (!tags.empty() && enabled.count(CUPTI_ACTIVITY_KIND_DRIVER)) {
+    CUpti_ActivityExternalCorrelation tag{};
+    tag.externalKind = tagKind, tag.externalId = tags.back();
+    put(tag, CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION, correlation);
+    tag.externalKind = CUPTI_EXTERNAL_CORRELATION_KIND_CUSTOM0, tag.externalId = 1;  // another tool's
+    put(tag, CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION, correlation);
+  }
+  put(CUpti_ActivityAPI{}, CUPTI_ACTIVITY_KIND_DRIVER, correlation);
+  record.deviceId = device, record.contextId = context, record.streamId = stream;
+  if (duration) record.start = now();
+  record.end = record.start + duration;
+  if (record.end > busyUntil) busyUntil = record.end;
+  put(record, kind, correlation);
+}
+
+static_assert(CUPTI_ACTIVITY_KIND_RUNTIME == 5);
 using Oldest = CUpti_ActivityKernel4;
 using Kernel = CUpti_ActivityKernel9;
 static_assert(offsetof(Oldest, name) == offsetof(Kernel, name));
@@ -79,6 +111,15 @@ void fakeMemory(uint32_t correlation, uint64_t duration) {
   emit(fill, CUPTI_ACTIVITY_KIND_MEMSET, correlation, duration);
 }
 
+void fakePeerCopy(uint32_t correlation, uint64_t duration) {
+  CUpti_ActivityMemcpyPtoP4 copy{};
+  copy.copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_PTOP;
+  copy.bytes = 128;
+  copy.srcDeviceId = copy.srcContextId = copy.dstDeviceId = copy.dstContextId = 99;
+  emit(copy, CUPTI_ACTIVITY_KIND_MEMCPY2, correlation, duration);
+}
+
+void fakePlace(uint32_t d, uint32_t c, uint32_t s) { device = d, context = c, stream = s; }
 void fakeDrop(size_t count) { dropped += count; }
 void fakeRefuse(bool refuse) { refusing = refuse; }
 
@@ -94,13 +135,25 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
 }
 
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
+  std::lock_guard lock(mutex);
   enabled.erase(kind);
   return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiActivityFlushAll(uint32_t flag) {
-  if (flag == CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) deliver();
+  std::lock_guard lock(mutex);
+  if (flag == CUPTI_ACTIVITY_FLAG_FLUSH_FORCED || now() >= busyUntil) deliver();
   return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityPushExternalCorrelationId(CUpti_ExternalCorrelationKind kind, uint64_t id) {
+  if (kind != tagKind) std::terminate();
+  return tags.push_back(id), CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityPopExternalCorrelationId(CUpti_ExternalCorrelationKind kind, uint64_t *id) {
+  if (kind != tagKind || tags.empty()) std::terminate();
+  return *id = tags.back(), tags.pop_back(), CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiActivityGetNextRecord(uint8_t *start, size_t valid, CUpti_Activity **record) {
