@@ -1,0 +1,176 @@
+package bind
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"runtime"
+	"slices"
+
+	"github.com/sparsetrace/sparsetrace/harness"
+	"github.com/sparsetrace/sparsetrace/kernels"
+	"github.com/sparsetrace/sparsetrace/kernels/tensor"
+)
+
+// prepare returns the operation of one case.
+func (p *plan) prepare(env *harness.Env, at point) (*harness.Operation, error) {
+	if err := p.admit(env); err != nil {
+		return nil, err
+	}
+	b, err := p.bind(p.timed, env, at)
+	if err != nil {
+		return nil, err
+	}
+	var op *harness.Operation
+	var result reflect.Value
+	work, err := b.measureWork()
+	if err == nil && p.timed.isSetUp() {
+		op, err = b.setUp()
+	} else if err == nil {
+		op, result, err = b.direct()
+	}
+	if err != nil {
+		b.free()
+		return nil, err
+	}
+
+	if op.Work == nil || p.work != nil {
+		op.Work = func() harness.Work { return work }
+	}
+	if p.check != nil {
+		op.Check = then(op.Check, func() error {
+			got, err := b.answers(result)
+			if err != nil {
+				return err
+			}
+			return p.check(b, got)
+		})
+	}
+	if slices.ContainsFunc(p.timed.args, func(a *Arg) bool { return a.role == inOut }) {
+		reset := op.Reset
+		op.Reset = then(func() error { b.restore(inOut); return nil }, reset)
+	}
+	closeOwn := op.Close
+	op.Close = func() {
+		if closeOwn != nil {
+			closeOwn()
+		}
+		b.free()
+	}
+	return op, nil
+}
+
+// then returns a function that calls first and second, either of which may be nil.
+func then(first, second func() error) func() error {
+	if first == nil {
+		return second
+	} else if second == nil {
+		return first
+	}
+	return func() error {
+		if err := first(); err != nil {
+			return err
+		}
+		return second()
+	}
+}
+
+// admit returns an error if the case cannot be run.
+func (p *plan) admit(env *harness.Env) error {
+	if p.onGPU && !env.OnGPU {
+		return harness.Skipf("needs a GPU")
+	}
+	if env.Input == nil {
+		return nil
+	}
+	if env.Input.Format != tensor.CSR && slices.ContainsFunc(p.args, func(a *Arg) bool { return a.ofInput && a != Env }) {
+		return harness.Skipf("needs a matrix in CSR form, and this input can only be %v", env.Input.Format)
+	}
+	if dtypes, _ := p.timed.valueTypes(); dtypes != nil && dtypes[0] != env.Input.Values.DType() {
+		return harness.Skipf("takes only %v", dtypes[0])
+	}
+	return nil
+}
+
+func (b *binding) setUp() (*harness.Operation, error) {
+	result, err := b.timed.call(b.values)
+	if err != nil {
+		return nil, err
+	}
+	op, _ := reflect.TypeAssert[*harness.Operation](result)
+	if op == nil || op.Run == nil {
+		return nil, errors.New("the function returned no operation with a Run")
+	}
+	return new(*op), nil // the function may return the same one again
+}
+
+// direct returns the operation that calls the timed function, and the place of its result.
+func (b *binding) direct() (*harness.Operation, reflect.Value, error) {
+	call, err := b.layout.bind(b.values)
+	if err != nil {
+		return nil, reflect.Value{}, err
+	}
+	release := func() error {
+		b.release(call.result)
+		return nil
+	}
+	op := &harness.Operation{Run: call.run, Close: func() {
+		_ = release()
+		runtime.KeepAlive(call.args)
+	}}
+	if t := b.timed.result; t != nil && t.Implements(reflect.TypeFor[kernels.Value]()) {
+		op.Reset = release
+	}
+	// A call ahead of the others shows whether it changes what it should not, in every round.
+	if err := cmp.Or(call.run(), release(), b.checkInputs()); err != nil {
+		return nil, reflect.Value{}, err
+	}
+	b.restore(output)
+	b.restore(inOut)
+	return op, call.result, nil
+}
+
+// release frees a result that is on the device, unless it is one of the arguments.
+func (b *binding) release(result reflect.Value) {
+	if value := deviceValue(result); value != nil && !slices.Contains(b.onDevice, value) {
+		value.Free()
+	}
+}
+
+// deviceValue returns the value of package kernels that v holds, or nil.
+func deviceValue(v reflect.Value) kernels.Value {
+	if !v.IsValid() {
+		return nil
+	}
+	value, ok := reflect.TypeAssert[kernels.Value](v)
+	if !ok || reflect.ValueOf(value).IsNil() {
+		return nil
+	}
+	return value
+}
+
+func (b *binding) measureWork() (work harness.Work, _ error) {
+	if b.work != nil {
+		own, err := b.bind(b.work, b.env, b.point)
+		if err != nil {
+			return work, err
+		}
+		defer own.free()
+		result, err := b.work.call(own.values)
+		if work, _ = reflect.TypeAssert[harness.Work](result); work.Entries < 0 || work.Bytes < 0 {
+			return work, fmt.Errorf("its work is negative: %d entries, %d bytes", work.Entries, work.Bytes)
+		}
+		return work, err
+	}
+	for _, array := range b.arrays {
+		work.Entries = max(work.Entries, array.now.Len())
+	}
+	if slices.ContainsFunc(b.timed.args, func(a *Arg) bool { return slices.Contains([]*Arg{Indices, Values, Matrix}, a.source()) }) {
+		work.Entries = b.env.Input.Stored()
+	}
+	if b.countBytes {
+		work.Bytes = b.productBytes()
+	}
+	return work, nil
+}
