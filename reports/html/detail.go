@@ -4,17 +4,56 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/sparsetrace/sparsetrace/harness/layout"
+	"github.com/sparsetrace/sparsetrace/reports/timeline"
 )
 
 // A span stands for count spans of a lane, and has the kind of the first.
 type span struct {
 	start, end  int64
 	kind, count uint32
+	pinned      bool // it is never merged
 }
 
 type reading struct {
 	time  int64
 	value float64
+}
+
+// pinnedSamples is how many of a round's samples a click on its row shows.
+const pinnedSamples = 3
+
+// A pinner picks the spans that keep their detail in any trace of a run: the first
+// samples of each round, and their launches. It must see a thread before its streams.
+type pinner struct {
+	room       int             // in the whole trace
+	samples    int             // still to be pinned of this round
+	operations map[uint64]bool // of this process
+}
+
+func (p *pinner) begin(s *timeline.Span) {
+	if s.Frame && s.Name == layout.RegionSampling {
+		p.samples = pinnedSamples
+	}
+}
+
+// pin reports whether a span that has just ended keeps its detail.
+func (p *pinner) pin(s *timeline.Span) bool {
+	id, tied := s.Arg(layout.ParamOperation)
+	if !tied || p.room == 0 {
+		p.samples = 0
+		return false
+	}
+	if p.samples > 0 {
+		p.samples--
+		p.operations[id.Bits] = true
+	}
+	if !p.operations[id.Bits] {
+		return false
+	}
+	p.room--
+	return true
 }
 
 // makeRoom gives up the finest detail until a quarter of the limit is free again.
@@ -58,7 +97,7 @@ func trim[T any](s []T) []T {
 func mergeSpans(lane []span, grain int64) []span {
 	merged := lane[:0]
 	for _, s := range lane {
-		if last := len(merged) - 1; last >= 0 && s.end-merged[last].start <= grain {
+		if last := len(merged) - 1; last >= 0 && !s.pinned && !merged[last].pinned && s.end-merged[last].start <= grain {
 			merged[last].end = s.end
 			merged[last].count += s.count
 		} else {

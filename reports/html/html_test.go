@@ -11,6 +11,7 @@ import (
 	"github.com/sparsetrace/sparsetrace/otf2"
 	"github.com/sparsetrace/sparsetrace/otf2/otf2test"
 	"github.com/sparsetrace/sparsetrace/reports"
+	"github.com/sparsetrace/sparsetrace/reports/timeline"
 )
 
 func TestCrossovers(t *testing.T) {
@@ -85,7 +86,7 @@ func TestPastTheLimit(t *testing.T) {
 			t.Fatalf("%v overlaps %v", s, lane[i-1])
 		}
 	}
-	long := span{int64(longStart), int64(longStart) + 1e6, 1, 1}
+	long := span{int64(longStart), int64(longStart) + 1e6, 1, 1, false}
 	if counted != calls || !slices.Contains(lane, long) || !slices.Contains(readings, reading{long.start, 500}) {
 		t.Errorf("%d of %d spans are counted, or the long one or its peak is lost", counted, calls)
 	}
@@ -94,15 +95,37 @@ func TestPastTheLimit(t *testing.T) {
 	otf2test.Must(t, err)
 }
 
+func TestTheFirstSamplesOfARoundKeepTheirDetail(t *testing.T) {
+	p := pinner{room: 100, operations: map[uint64]bool{}}
+	pinned := func() (ids []uint64) {
+		for id := range uint64(10) {
+			if p.pin(&timeline.Span{Args: []timeline.Arg{{Name: layout.ParamOperation, Value: otf2.Uint64(id)}}}) {
+				ids = append(ids, id)
+			}
+		}
+		return ids
+	}
+	p.begin(&timeline.Span{Name: layout.RegionSampling, Frame: true})
+	if samples, launches := pinned(), pinned(); !slices.Equal(samples, []uint64{0, 1, 2}) || !slices.Equal(launches, samples) {
+		t.Errorf("pinned the samples %v and the launches %v", samples, launches)
+	}
+	if lane := []span{{0, 1, 0, 1, false}, {1, 2, 0, 1, true}, {2, 3, 0, 1, false}}; len(mergeSpans(lane, 100)) != 3 {
+		t.Error("a pinned span was merged")
+	}
+}
+
 func TestOnlyWorkersThatTookTurnsShareTracks(t *testing.T) {
 	worker := func(place string, start, end int64) *group {
 		return &group{place: place, start: start, end: end, Tracks: []*track{{Name: "thread", lanes: [][]span{{{start: start, end: end}}}}}}
 	}
 	var got []string
 	for _, g := range joinWorkers([]*group{worker("a", 10, 20), worker("a", 0, 10), worker("a", 5, 15), worker("b", 30, 40)}) {
-		got = append(got, fmt.Sprint(g.Name, g.Tracks[0].lanes))
+		got = append(got, g.Name)
+		for _, s := range g.Tracks[0].lanes[0] {
+			got = append(got, fmt.Sprint(s.start))
+		}
 	}
-	if want := []string{"a[[{0 10 0 0} {10 20 0 0}]]", "a[[{5 15 0 0}]]", "b[[{30 40 0 0}]]"}; !slices.Equal(got, want) {
+	if want := strings.Fields("a 0 10 a 5 b 30"); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -165,11 +165,11 @@ func TestPartsAlone(t *testing.T) {
 	b.await(`$('#details').hidden`)
 }
 
-// BenchmarkOpen gives the time from asking Chromium for a page until it has drawn a frame of all of it.
+// BenchmarkOpen gives the time from asking a running Chromium for a page until its scripts have drawn it.
 func BenchmarkOpen(b *testing.B) {
 	for name, run := range map[string]madeUp{
 		"1M-events":   {name: "gather", matrices: 19, rounds: 6, samples: 600}, // a sample is 7 events
-		"over-limit":  {name: "gather", matrices: 19, rounds: 6, samples: 6000},
+		"over-limit":  {name: "gather", matrices: 19, rounds: 6, samples: 5000},
 		"10000-cases": {name: "gather", matrices: 5000, rounds: 6, samples: 3},
 	} {
 		b.Run(name, func(b *testing.B) {

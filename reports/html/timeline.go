@@ -90,6 +90,7 @@ type collector struct {
 	trace *timeline.Trace
 	kinds map[string]uint32
 	key   []byte
+	pins  pinner
 
 	marks, limit int
 	grain        int64 // the time below which detail has been given up
@@ -101,11 +102,11 @@ func readTimeline(anchor string, limit int) (*timelineView, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &collector{trace: trace, kinds: map[string]uint32{}, limit: limit}
+	c := &collector{trace: trace, kinds: map[string]uint32{}, pins: pinner{room: limit / 2}, limit: limit}
 	c.Groups, c.Kinds = []*group{}, []kind{}
 	for _, p := range trace.Processes {
 		g := &group{Name: reports.Printable(p.Name), place: reports.Printable(p.Host), start: math.MaxInt64}
-		c.Groups = append(c.Groups, g)
+		c.Groups, c.pins.operations = append(c.Groups, g), map[uint64]bool{}
 		for _, location := range p.Locations {
 			if err := c.read(g, location); err != nil {
 				return nil, err
@@ -117,7 +118,7 @@ func readTimeline(anchor string, limit int) (*timelineView, error) {
 	}
 	if c.grain > 0 {
 		c.coarsen()
-		c.note("The trace has over %s spans and readings, so those within %s are drawn as one.", humanize.Comma(int64(limit)), reports.Duration(float64(c.grain)))
+		c.note("The trace has over %s spans and readings, so short ones within %s are drawn as one.", humanize.Comma(int64(limit)), reports.Duration(float64(c.grain)))
 	}
 	if len(c.Kinds) > maxKinds {
 		c.note("Spans have over %s distinct sets of parameters, and further ones are left out.", humanize.Comma(maxKinds))
@@ -144,6 +145,7 @@ func (c *collector) read(g *group, location timeline.Location) error {
 		return &t
 	}
 	return c.trace.Walk(location, timeline.Visitor{
+		Begin: c.pins.begin,
 		End: func(s *timeline.Span) {
 			if s.Depth >= maxLanes {
 				c.tooDeep = true
@@ -161,7 +163,7 @@ func (c *collector) read(g *group, location timeline.Location) error {
 			if gpu := c.ownText(s, "GPU UUID"); gpu != "" && s.Depth == 0 {
 				g.place += ", " + gpu
 			}
-			spans.lanes[s.Depth] = append(spans.lanes[s.Depth], span{s.Start, s.End, c.kindOf(s), 1})
+			spans.lanes[s.Depth] = append(spans.lanes[s.Depth], span{s.Start, s.End, c.kindOf(s), 1, c.pins.pin(s)})
 			c.added(g, s.Start, s.End)
 		},
 		Reading: func(counter *timeline.Counter, time int64, value float64) {

@@ -76,7 +76,7 @@ class RoundsChart extends Chart {
     // One slow sample would flatten every box, so the axis follows the quartiles.
     const quartiles = rounds.map(r => r.quartiles_ns ?? Array(5).fill(r.wall_ns));
     const [low, high] = [least(quartiles.map(q => q[1])), most(quartiles.map(q => q[3]))];
-    const margin = Math.max(0.6 * (high - low), 0.01 * high, 0.01);
+    const margin = Math.max(0.15 * (high - low), most(quartiles.map(q => q[3] - q[1])), 0.01 * high, 0.01);
     this.draw({
       x: { type: 'value', min: 0.5, max: count + 0.5, minInterval: 1, name: 'round', splitLine: { show: false }, format: n => (Number.isInteger(n) ? n : '') },
       y: {

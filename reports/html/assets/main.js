@@ -79,7 +79,7 @@ async function main() {
   filter();
   rounds?.show((tables.parts.flatMap(part => part.rows ?? []).find(row => row.cases)?.cases ?? [0]).map(n => cases[n]));
   $('#details').hidden = !cases.length && !timelines.some(Boolean);
-  dock(!cases.length || innerHeight >= roomyHeight);
+  dock(timelines.some(Boolean) && (!cases.length || innerHeight >= roomyHeight));
   timelines.forEach(timeline => timeline?.draw());
 }
 

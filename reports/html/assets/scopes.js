@@ -144,7 +144,7 @@ class ModesChart extends ScopeChart {
     const logs = [0, ...pairs.map(pair => Math.log10(pair.ratio))];
     const margin = Math.max(0.12 * (most(logs) - least(logs)), 0.01);
     const [min, max] = [least(logs) - margin, most(logs) + margin];
-    const steps = [...[1, 1.02, 1.05, 1.1, 1.15, 1.2, 1.3, 1.5].map(Math.log10), ...decades([2, 5, 10])];
+    const steps = [...[1, 1.02, 1.05, 1.1, 1.15, 1.2, 1.3, 1.5].map(Math.log10), ...decades([2, 3, 5, 10])];
     const ticks = [...spaced(steps.map(log => -log), min, 0, (max - min) / 9).slice(1).reverse(), ...spaced(steps, 0, max, (max - min) / 9)];
     const wrapped = { interval: 0, width: (this.plot.getWidth() - 110) / scope.inputs.length, overflow: 'break', lineHeight: 12 };
     const x = { type: 'category', data: scope.inputs, splitLine: { show: false }, format: name => shorten(name, 32), label: scope.inputs.length > 6 ? {} : wrapped };
