@@ -45,7 +45,11 @@ func copyHost(dst, src []byte) {
 
 func (g *engine) Upload(dtype tensor.DType, data []byte) backend.Array {
 	out := g.alloc(dtype, len(data)/dtype.Size())
-	to := driver.Ptr(out.Addr)
+	g.upload(driver.Ptr(out.Addr), data)
+	return out
+}
+
+func (g *engine) upload(to driver.Ptr, data []byte) {
 	for part := range slices.Chunk(data, stageBytes) {
 		s := g.nextStage()
 		pinned := s.pinned[:len(part)]
@@ -54,11 +58,11 @@ func (g *engine) Upload(dtype tensor.DType, data []byte) backend.Array {
 		backend.Check(g.driver.Record(s.idle))
 		to += stageBytes
 	}
-	return out
 }
 
-func (g *engine) Download(dst []byte, src backend.Array) {
-	from := driver.Ptr(src.Addr)
+func (g *engine) Download(dst []byte, src backend.Array) { g.download(dst, driver.Ptr(src.Addr)) }
+
+func (g *engine) download(dst []byte, from driver.Ptr) {
 	collect := func() {}
 	for part := range slices.Chunk(dst, stageBytes) {
 		s := g.nextStage()

@@ -14,3 +14,19 @@ func Describe(ordinal int) (Info, error) {
 	}
 	return describe(ordinal, uintptr(device))
 }
+
+// Devices describes the GPUs that this process sees, and makes no context on any.
+// If there is none, the error matches [ErrNoGPU].
+func Devices() ([]Info, error) {
+	count, err := Count()
+	if err != nil {
+		return nil, err
+	}
+	devices := make([]Info, count)
+	for i := range devices {
+		if devices[i], err = Describe(i); err != nil {
+			return nil, explain(err)
+		}
+	}
+	return devices, nil
+}

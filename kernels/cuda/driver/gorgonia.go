@@ -14,8 +14,8 @@ import (
 const Name = "gorgonia"
 
 // A gorgonia sends memory, copies, modules, launches and events through
-// gorgonia.org/cu. It leaves to the embedded gpu the pinned memory that cu does
-// not wrap, and opening and closing.
+// gorgonia.org/cu. It leaves to the embedded gpu what cu does not wrap (pinned
+// memory, the attributes of a function, the log of a failed load), and opening and closing.
 type gorgonia struct {
 	*gpu
 	queue cu.Stream
@@ -95,6 +95,15 @@ func (d *gorgonia) Launch(l Launch) error {
 	}
 	words := d.words[:copy(d.params[:], l.Params)]
 	return cuLaunchKernel.translate(wrap[cu.Function](uintptr(l.Function)).Launch(l.Grid, 1, 1, l.Block, 1, 1, 0, d.queue, words))
+}
+
+// Start leaves to the embedded gpu a call with an argument that cu would cut to 8 bytes.
+func (d *gorgonia) Start(c *Call) error {
+	if c.wide {
+		return d.gpu.Start(c)
+	}
+	return cuLaunchKernel.translate(wrap[cu.Function](uintptr(c.function)).Launch(
+		c.Grid[0], c.Grid[1], c.Grid[2], c.Block[0], c.Block[1], c.Block[2], c.SharedBytes, d.queue, c.args))
 }
 
 func (d *gorgonia) Sync() error { return cuStreamSynchronize.translate(d.queue.Synchronize()) }

@@ -22,6 +22,7 @@ type gpu struct {
 	args      [11]uintptr
 	params    [maxParams]uint64
 	paramList [1]*uint64
+	started   *Call
 }
 
 // quick is p.call without its allocation. No argument may point to Go memory outside g.

@@ -83,18 +83,23 @@ const (
 
 const libcudaName = "libcuda.so.1"
 
-var loadLibcuda = sync.OnceValue(func() error {
-	lib, err := purego.Dlopen(libcudaName, purego.RTLD_NOW|purego.RTLD_LOCAL)
-	if err != nil {
+var libcuda uintptr
+
+var loadLibcuda = sync.OnceValue(func() (err error) {
+	if libcuda, err = purego.Dlopen(libcudaName, purego.RTLD_NOW|purego.RTLD_LOCAL); err != nil {
 		return absent(err, "install the NVIDIA driver's libraries, or start the container with GPU support")
 	}
+	return find(procs...)
+})
+
+func find(procs ...*proc) (err error) {
 	for _, p := range procs {
-		if p.addr, err = purego.Dlsym(lib, p.name); err != nil {
+		if p.addr, err = purego.Dlsym(libcuda, p.name); err != nil {
 			return fmt.Errorf("%s lacks %s; install an NVIDIA driver for CUDA 12 or later", libcudaName, p.name)
 		}
 	}
 	return nil
-})
+}
 
 // call calls p. A Go pointer must be converted to uintptr in the argument list itself.
 //

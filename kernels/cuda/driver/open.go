@@ -13,20 +13,11 @@ import (
 
 // Open opens the GPU with the given ordinal among those visible to the process.
 func Open(ordinal int) (Driver, error) {
-	if err := loadLibcuda(); err != nil {
+	count, err := Count()
+	if err != nil {
 		return nil, err
 	}
-	var count int32
-	if err := cuInit.call(0); err != nil {
-		return nil, explain(err)
-	}
-	if err := cuDeviceGetCount.call(uintptr(unsafe.Pointer(&count))); err != nil {
-		return nil, explain(err)
-	}
-	if count == 0 {
-		return nil, ErrNoGPU
-	}
-	if ordinal < 0 || ordinal >= int(count) {
+	if ordinal < 0 || ordinal >= count {
 		return nil, fmt.Errorf("there is no GPU %d: this process sees %d, numbered from 0", ordinal, count)
 	}
 	g := &gpu{allocations: map[Ptr]struct{}{}}

@@ -2,7 +2,6 @@ package nvrtc
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/ebitengine/purego"
 	"golang.org/x/sys/unix"
@@ -18,58 +17,46 @@ type (
 
 // A library holds the functions of nvrtc.h, without their prefix.
 type library struct {
-	getErrorString       func(result) string
-	getNumSupportedArchs func(*int32) result
-	getSupportedArchs    func([]int32) result
-	createProgram        func(p *program, source, name string, count int32, headers, names []*byte) result
-	destroyProgram       func(*program) result
-	addNameExpression    func(program, string) result
-	compileProgram       func(p program, count int32, options []*byte) result
-	getLoweredName       func(p program, expression string, name **byte) result
-	getProgramLogSize    func(program, *int) result
-	getProgramLog        func(program, []byte) result
-	getCUBINSize         func(program, *int) result
-	getCUBIN             func(program, []byte) result
+	getErrorString    func(result) string
+	createProgram     func(p *program, source, name string, count int32, headers, names []*byte) result
+	destroyProgram    func(*program) result
+	addNameExpression func(program, string) result
+	compileProgram    func(p program, count int32, options []*byte) result
+	getLoweredName    func(p program, expression string, name **byte) result
+	getProgramLogSize func(program, *int) result
+	getProgramLog     func(program, []byte) result
+	getCUBINSize      func(program, *int) result
+	getCUBIN          func(program, []byte) result
+	getPTXSize        func(program, *int) result
+	getPTX            func(program, []byte) result
 }
 
-// openLibrary loads file and checks that it can compile for arch.
-func openLibrary(file string, arch int) (*library, error) {
-	handle, err := toolkit.Open(toolkit.NVRTC, file)
+// openLibrary loads a copy of NVRTC that can compile for arch.
+func openLibrary(arch int) (*library, error) {
+	nvrtc, err := toolkit.Compiler(arch)
 	if err != nil {
 		return nil, err
 	}
 	l := new(library)
 	for name, function := range map[string]any{
-		"nvrtcGetErrorString":       &l.getErrorString,
-		"nvrtcGetNumSupportedArchs": &l.getNumSupportedArchs,
-		"nvrtcGetSupportedArchs":    &l.getSupportedArchs,
-		"nvrtcCreateProgram":        &l.createProgram,
-		"nvrtcDestroyProgram":       &l.destroyProgram,
-		"nvrtcAddNameExpression":    &l.addNameExpression,
-		"nvrtcCompileProgram":       &l.compileProgram,
-		"nvrtcGetLoweredName":       &l.getLoweredName,
-		"nvrtcGetProgramLogSize":    &l.getProgramLogSize,
-		"nvrtcGetProgramLog":        &l.getProgramLog,
-		"nvrtcGetCUBINSize":         &l.getCUBINSize,
-		"nvrtcGetCUBIN":             &l.getCUBIN,
+		"nvrtcGetErrorString":    &l.getErrorString,
+		"nvrtcCreateProgram":     &l.createProgram,
+		"nvrtcDestroyProgram":    &l.destroyProgram,
+		"nvrtcAddNameExpression": &l.addNameExpression,
+		"nvrtcCompileProgram":    &l.compileProgram,
+		"nvrtcGetLoweredName":    &l.getLoweredName,
+		"nvrtcGetProgramLogSize": &l.getProgramLogSize,
+		"nvrtcGetProgramLog":     &l.getProgramLog,
+		"nvrtcGetCUBINSize":      &l.getCUBINSize,
+		"nvrtcGetCUBIN":          &l.getCUBIN,
+		"nvrtcGetPTXSize":        &l.getPTXSize,
+		"nvrtcGetPTX":            &l.getPTX,
 	} {
-		address, err := purego.Dlsym(handle, name)
+		address, err := purego.Dlsym(nvrtc.Handle, name)
 		if err != nil {
-			return nil, fmt.Errorf("%s is not NVRTC 12 or later: it lacks %s", file, name)
+			return nil, fmt.Errorf("%s is not NVRTC 12 or later: it lacks %s", nvrtc.File, name)
 		}
 		purego.RegisterFunc(function, address)
-	}
-
-	var count int32
-	if err := l.check("nvrtcGetNumSupportedArchs", l.getNumSupportedArchs(&count)); err != nil {
-		return nil, err
-	}
-	archs := make([]int32, count)
-	if err := l.check("nvrtcGetSupportedArchs", l.getSupportedArchs(archs)); err != nil {
-		return nil, err
-	}
-	if !slices.Contains(archs, int32(arch)) {
-		return nil, fmt.Errorf("%s cannot compile for sm_%d, only for %v; set SPARSETRACE_LIBNVRTC to a release that knows this GPU", file, arch, archs)
 	}
 	return l, nil
 }
@@ -114,6 +101,9 @@ func (l *library) compile(files []buildcache.File, kernels, options []string) (s
 		symbols = append(symbols, unix.BytePtrToString(symbol))
 	}
 	cubin, err = l.output("nvrtcGetCUBIN", p, l.getCUBINSize, l.getCUBIN)
+	if len(cubin) == 0 { // the architecture is virtual
+		cubin, err = l.output("nvrtcGetPTX", p, l.getPTXSize, l.getPTX)
+	}
 	return symbols, cubin, err
 }
 

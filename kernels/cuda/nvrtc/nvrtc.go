@@ -6,10 +6,10 @@ package nvrtc
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -37,7 +37,7 @@ func New(sources fs.FS, arch int) (*Compiler, error) {
 	c := &Compiler{
 		sources: sources,
 		options: []string{fmt.Sprintf("-arch=sm_%d", arch), "-std=c++17", "-lineinfo", "-default-device"},
-		library: sync.OnceValues(func() (*library, error) { return choose(copies, arch) }),
+		library: sync.OnceValues(func() (*library, error) { return openLibrary(arch) }),
 	}
 	for _, file := range copies {
 		info, err := os.Stat(file)
@@ -47,19 +47,6 @@ func New(sources fs.FS, arch int) (*Compiler, error) {
 		c.identity = append(c.identity, fmt.Sprintln(file, info.Size(), info.ModTime().UnixNano()))
 	}
 	return c, nil
-}
-
-// choose loads the first copy that knows arch. A new release drops old GPUs.
-func choose(copies []string, arch int) (*library, error) {
-	var first error
-	for _, file := range copies {
-		lib, err := openLibrary(file, arch)
-		if err == nil {
-			return lib, nil
-		}
-		first = cmp.Or(first, err)
-	}
-	return nil, first
 }
 
 // Compile instantiates one kernel of file.
@@ -78,27 +65,39 @@ func (c *Compiler) CompileAll(file string, kernels []string) ([]driver.Image, er
 	if err != nil {
 		return nil, err
 	}
-	// An entry is a line for each kernel's symbol, and then the cubin.
-	entry, err := buildcache.Get("nvrtc", files, slices.Concat(c.identity, c.options, kernels), func() ([]byte, error) {
-		lib, err := c.library()
-		if err != nil {
-			return nil, err
-		}
-		symbols, cubin, err := lib.compile(files, kernels, c.options)
-		return append([]byte(strings.Join(append(symbols, ""), "\n")), cubin...), err
-	})
+	symbols, cubin, err := c.build(files, kernels, c.options)
 	if err != nil {
 		if len(kernels) == 1 {
 			file = kernels[0]
 		}
 		return nil, fmt.Errorf("compile %s: %w", file, err)
 	}
-	parts := bytes.SplitN(entry, []byte("\n"), len(kernels)+1)
 	images := make([]driver.Image, len(kernels))
 	for i := range images {
-		images[i] = driver.Image{Symbol: string(parts[i]), Code: parts[len(kernels)]}
+		images[i] = driver.Image{Symbol: symbols[i], Code: cubin}
 	}
 	return images, nil
+}
+
+// build is [library.compile] behind the cache.
+func (c *Compiler) build(files []buildcache.File, names, options []string) (symbols []string, cubin []byte, err error) {
+	// An entry is a line for each name's symbol, and then the cubin.
+	entry, err := buildcache.Get("nvrtc", files, slices.Concat(c.identity, options, names), func() ([]byte, error) {
+		lib, err := c.library()
+		if err != nil {
+			return nil, err
+		}
+		symbols, cubin, err := lib.compile(files, names, options)
+		return append([]byte(strings.Join(append(symbols, ""), "\n")), cubin...), err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	parts := bytes.SplitN(entry, []byte("\n"), len(names)+1)
+	for _, symbol := range parts[:len(names)] {
+		symbols = append(symbols, string(symbol))
+	}
+	return symbols, parts[len(names)], nil
 }
 
 // An Error is NVRTC's refusal of a program. Its message is the first error in the log,
@@ -107,9 +106,11 @@ type Error struct {
 	Log string
 }
 
+var errorLine = regexp.MustCompile(`^\S.*\berror( #[\w-]+)? *:`)
+
 func (e *Error) Error() string {
 	for line := range strings.Lines(e.Log) {
-		if strings.Contains(line, "error:") {
+		if errorLine.MatchString(line) {
 			return strings.TrimSpace(line)
 		}
 	}

@@ -210,7 +210,7 @@ func TestOnlyTestsImportTheShim(t *testing.T) {
 			t.Fatalf("go list missed the module's packages:\n%s", out)
 		}
 		for line := range strings.Lines(string(out)) {
-			if fields := strings.Fields(line); slices.Contains(fields[1:], module+"/kernels/cuda/internal/shim") {
+			if fields := strings.Fields(line); fields[0] != module+"/kernels/cuda/cudatest" && slices.Contains(fields[1:], module+"/kernels/cuda/internal/shim") {
 				t.Errorf("%s depends on the shim", fields[0])
 			}
 		}

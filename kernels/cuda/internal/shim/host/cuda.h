@@ -6,6 +6,7 @@
 
 #define __global__
 #define __device__
+#define __host__
 #define __forceinline__ inline
 #define __grid_constant__
 #define __launch_bounds__(...)
@@ -14,10 +15,13 @@
 // .bss, which lets the scheduler fill them with junk before each block.
 #define __shared__ static
 
-#define threadIdx (shim::block->current->index)
+#define threadIdx (shim::Index{shim::block->current->x, shim::block->current->y, shim::block->current->z})
 #define blockIdx (shim::block->index)
 #define blockDim (shim::block->threads)
 #define gridDim (shim::block->grid)
+
+using size_t = decltype(sizeof 0);
+constexpr int warpSize = shim::warp_size;
 
 extern "C" __attribute__((visibility("hidden"))) char __bss_start[], _end[];
 
@@ -42,7 +46,7 @@ SHIM_INLINE void collective(unsigned mask, T value, Site site) {
   stop(mask == ~0u ? Stop::collective : Stop::partial_mask, bits, site);
 }
 
-SHIM_INLINE unsigned lane() { return threadIdx.x % warp_size; }
+SHIM_INLINE unsigned lane() { return block->current->rank % warp_size; }
 
 template <class T>
 SHIM_INLINE T shuffle(unsigned mask, T value, unsigned source, Site site) {
@@ -64,18 +68,36 @@ SHIM_INLINE T exchange(T* at, T value) {
   return old;
 }
 
-template <class Params>
-Params params_of(void (*)(Params));
+template <class... Params>
+constexpr Word param_bytes(void (*)(Params...)) {
+  return (0 + ... + sizeof(Params));
+}
+
+// call fetches the kernel's arguments one at a time, and then runs it.
+template <auto kernel, class... Params, class... Fetched>
+SHIM_INLINE void call(void (*)(Params...), const Fetched&... fetched);
+
+template <auto kernel, class Next, class... Rest, class... Fetched>
+SHIM_INLINE void fetch(void (*)(Next, Rest...), const Fetched&... fetched) {
+  const Next& next = *static_cast<const Next*>(block->params[sizeof...(Fetched)]);
+  call<kernel>(static_cast<void (*)(Rest...)>(nullptr), fetched..., next);
+}
+
+template <auto kernel, class... Params, class... Fetched>
+SHIM_INLINE void call(void (*left)(Params...), const Fetched&... fetched) {
+  if constexpr (sizeof...(Params) == 0) kernel(fetched...);
+  else fetch<kernel>(left, fetched...);
+}
 
 template <auto kernel>
 void thread() {
-  kernel(*static_cast<const decltype(params_of(kernel))*>(block->params));
+  call<kernel>(kernel);
   stop(Stop::exit, 0, {nullptr, 0});
 }
 
 template <auto kernel>
 Kernel describe() {
-  return {sizeof(params_of(kernel)), thread<kernel>, &block, __bss_start, _end};
+  return {param_bytes(kernel), thread<kernel>, &block, __bss_start, _end};
 }
 
 }  // namespace shim
@@ -125,6 +147,14 @@ SHIM_INLINE unsigned __match_any_sync(unsigned mask, T value, shim::Site site = 
   return peers & shim::block->live;
 }
 
+template <class T>
+SHIM_INLINE T min(T a, T b) {
+  return b < a ? b : a;
+}
+template <class T>
+SHIM_INLINE T max(T a, T b) {
+  return a < b ? b : a;
+}
 SHIM_INLINE int __popc(unsigned x) { return __builtin_popcount(x); }
 SHIM_INLINE int __popcll(shim::Word x) { return __builtin_popcountll(x); }
 SHIM_INLINE int __ffs(int x) { return __builtin_ffs(x); }

@@ -19,7 +19,7 @@ struct Site {
 };
 
 struct Index {
-  unsigned x;
+  unsigned x, y, z;
 };
 
 // A Fiber is one CUDA thread. It fills one cache line.
@@ -30,13 +30,14 @@ struct alignas(64) Fiber {
   const char* file;
   unsigned line;
   Stop stop;
-  Index index;
+  unsigned short x, y, z, rank;  // threadIdx, and its place in the block
 };
 
 // A Block is the block being run. Only one warp runs at a time, so one set of results serves all.
 struct Block {
   Fiber* current;
-  const void* params;
+  const void* const* params;
+  char* dynamic_shared;
   Index index, threads, grid;
   bool any;               // whether a thread came to the last barrier with a non-zero operand
   unsigned live, ballot;  // the lanes in the last collective, and those with a non-zero operand
@@ -45,7 +46,7 @@ struct Block {
 
 // A Kernel is what a kernel's shared object exports.
 struct Kernel {
-  Word param_bytes;
+  Word param_bytes;  // of all parameters, without padding between them
   void (*thread)();
   Block** block;
   char *shared_begin, *shared_end;

@@ -54,7 +54,7 @@ __attribute__((constructor)) void catch_faults() {
 }
 
 bool report_fault() {
-  int n = snprintf(failure, sizeof failure, "block %u, thread %u: ", block.index.x, block.current->index.x);
+  int n = snprintf(failure, sizeof failure, "block %u, thread %u: ", block.index.x, block.current->rank);
   if (fault_signal == SIGSEGV || fault_signal == SIGBUS)
     snprintf(failure + n, sizeof failure - n, "illegal address %p", fault_address);
   else
@@ -64,7 +64,7 @@ bool report_fault() {
 
 bool report_divergence(const Fiber& a, const Fiber& b) {
   snprintf(failure, sizeof failure, "block %u: thread %u waits at %s:%u while thread %u waits at %s:%u", block.index.x,
-           a.index.x, a.file, a.line, b.index.x, b.file, b.line);
+           a.rank, a.file, a.line, b.rank, b.file, b.line);
   return false;
 }
 
@@ -117,13 +117,14 @@ bool run_warp(Fiber* lanes, unsigned& live, bool reversed) {
 bool run_block(const Kernel& kernel, bool reversed) {
   memset(kernel.shared_begin, junk_byte, kernel.shared_end - kernel.shared_begin);
   unsigned live[max_threads / warp_size] = {};
-  for (unsigned t = 0; t < block.threads.x; t++) {
+  const unsigned threads = block.threads.x * block.threads.y * block.threads.z;
+  for (unsigned t = 0; t < threads; t++) {
     fibers[t].sp = stacks[t] + stack_bytes - return_address_bytes;
     fibers[t].pc = reinterpret_cast<void*>(kernel.thread);
-    fibers[t].index.x = t;
+    fibers[t].rank = t;
     live[t / warp_size] |= 1u << t % warp_size;
   }
-  const unsigned warps = (block.threads.x + warp_size - 1) / warp_size;
+  const unsigned warps = (threads + warp_size - 1) / warp_size;
   for (;; reversed = !reversed) {
     const Fiber* leader = nullptr;
     bool any = false;
@@ -142,9 +143,31 @@ bool run_block(const Kernel& kernel, bool reversed) {
   }
 }
 
+// run_grid returns null, or why the launch failed. The parity of turn picks the first order.
+const char* run_grid(const Kernel& kernel, Index grid, Index threads, const void* const* params, unsigned turn) {
+  *kernel.block = &block;
+  block.current = &scheduler;
+  block.params = params;
+  block.grid = grid;
+  block.threads = threads;
+  Fiber* f = fibers;
+  for (unsigned z = 0; z < threads.z; z++)
+    for (unsigned y = 0; y < threads.y; y++)
+      for (unsigned x = 0; x < threads.x; x++, f++) f->x = x, f->y = y, f->z = z;
+  fault_signal = 0;
+  launching = true;
+  bool ok = true;
+  Index& at = block.index;
+  for (at.z = 0; ok && at.z < grid.z; at.z++)
+    for (at.y = 0; ok && at.y < grid.y; at.y++)
+      for (at.x = 0; ok && at.x < grid.x; at.x++) ok = run_block(kernel, turn++ & 1);
+  launching = false;
+  return ok ? nullptr : failure;
+}
+
 }  // namespace
 
-// shim_launch returns null, or why the launch failed. The parity of turn picks the first order.
+// shim_launch is run_grid in one dimension, for a kernel whose only parameter is a struct.
 SHIM_EXPORT const char* shim_launch(Kernel (*describe)(), unsigned grid, unsigned threads, const void* params,
                                     Word param_bytes, unsigned turn) {
   const Kernel kernel = describe();
@@ -153,17 +176,7 @@ SHIM_EXPORT const char* shim_launch(Kernel (*describe)(), unsigned grid, unsigne
              kernel.param_bytes, param_bytes);
     return failure;
   }
-  *kernel.block = &block;
-  block.current = &scheduler;
-  block.params = params;
-  block.grid.x = grid;
-  block.threads.x = threads;
-  fault_signal = 0;
-  launching = true;
-  bool ok = true;
-  for (block.index.x = 0; ok && block.index.x < grid; block.index.x++) ok = run_block(kernel, (turn + block.index.x) & 1);
-  launching = false;
-  return ok ? nullptr : failure;
+  return run_grid(kernel, {grid, 1, 1}, {threads, 1, 1}, &params, turn);
 }
 
 }  // namespace shim
