@@ -1,0 +1,144 @@
+package reference
+
+import (
+	"math"
+	"math/big"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/sparsetrace/sparsetrace/kernels/plain"
+	"github.com/sparsetrace/sparsetrace/kernels/tensor"
+)
+
+// skewed returns a matrix with rows of the given lengths, whose scales differ by up to
+// a million, and a vector of random signs.
+func skewed(random *rand.Rand, lengths []int) (tensor.Sparse, []float32) {
+	columns := slices.Max(lengths)
+	offsets := []int{0}
+	var indices []int
+	var values, x []float32
+	for _, n := range lengths {
+		scale := math.Pow(10, float64(random.IntN(7)))
+		for j := range n {
+			indices, values = append(indices, j), append(values, float32(scale*(1+random.Float64())))
+		}
+		offsets = append(offsets, len(values))
+	}
+	for range columns {
+		x = append(x, (1+random.Float32())*float32(2*random.IntN(2)-1))
+	}
+	return tensor.Sparse{Format: tensor.CSR, Shape: []int{len(lengths), columns}, Offsets: tensor.Of(offsets),
+		Coords: []tensor.Tensor{tensor.Of(indices)}, Values: tensor.Of(values)}, x
+}
+
+// multiply sums each row in float32 over some lanes, in a random order, without the entry drop.
+func multiply(random *rand.Rand, a tensor.Sparse, x []float32, lanes, drop int) tensor.Tensor {
+	offsets, values := ids(a.Offsets), tensor.Data[float32](a.Values)
+	y := make([]float32, a.Shape[0])
+	for row := range y {
+		partial := make([]float32, lanes)
+		for k, j := range random.Perm(offsets[row+1] - offsets[row]) {
+			if offsets[row]+j != drop {
+				partial[k%lanes] += values[offsets[row]+j] * x[j]
+			}
+		}
+		for _, p := range partial {
+			y[row] += p
+		}
+	}
+	return tensor.Of(y)
+}
+
+func TestBoundsPassAnyOrderAndCatchOneEntry(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for name, longest := range map[string]int{"worst case": 2000, "random signs": 100_000, "estimate": 30_000} {
+		lengths := []int{longest, 0, 1, 2, longest / 10}
+		for range 2000 {
+			lengths = append(lengths, random.IntN(40))
+		}
+		a, x := skewed(random, lengths)
+		want, bound, err := Product(a, tensor.Of(x), tensor.Float32, name == "random signs")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if name == "estimate" {
+			want = multiply(random, a, x, 1, -1)
+			bound = Estimate(want, a)
+		}
+		for trial := range 12 {
+			lanes := []int{1, 32, 1024}[trial%3]
+			if err := Compare(multiply(random, a, x, lanes, -1), want, bound); err != nil {
+				t.Errorf("%s, %d lanes: %v", name, lanes, err)
+			}
+			drop := random.IntN([]int{longest, a.Stored()}[trial%2])
+			if Compare(multiply(random, a, x, lanes, drop), want, bound) == nil {
+				t.Errorf("%s: entry %d was not missed", name, drop)
+			}
+		}
+	}
+}
+
+func TestProductIsRoundedOnce(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	a, _ := skewed(random, []int{5000})
+	x, exact := make([]float64, 5000), new(big.Float).SetPrec(500)
+	for j, value := range tensor.Data[float32](a.Values) {
+		x[j] = random.NormFloat64()
+		exact.Add(exact, new(big.Float).SetPrec(500).Mul(big.NewFloat(float64(value)), big.NewFloat(x[j])))
+	}
+	got, _, err := Product(a, tensor.Of(x), tensor.Float64, true)
+	if want, _ := exact.Float64(); err != nil || tensor.Data[float64](got)[0] != want {
+		t.Errorf("got %v, %v; want %v", got, err, want)
+	}
+}
+
+func TestProductOfEveryKind(t *testing.T) {
+	// [[2 0 3] [0 0 0]], by columns.
+	a := plain.Sorted(tensor.Sparse{Shape: []int{2, 3}, Coords: []tensor.Tensor{tensor.Of([]int{0, 0}), tensor.Of([]int{0, 2})},
+		Values: tensor.Of([]int32{2, 3})}, tensor.CSC)
+	for _, c := range []struct{ scale, x, want any }{
+		{int32(1), [][]int32{{1, 2}, {3, 4}, {5, -6}}, [][]int32{{17, -14}, {0, 0}}},
+		{float32(1), [][]float64{{1, 2}, {3, 4}, {5, 0.5}}, [][]float64{{17, 5.5}, {0, 0}}},
+		{true, []bool{true, false, true}, []bool{true, false}},
+		{complex64(1), []complex64{1i, 9, 2 - 1i}, []complex64{6 - 1i, 0}},
+	} {
+		scale, _ := tensor.From(c.scale)
+		x, _ := tensor.From(c.x)
+		want, _ := tensor.From(c.want)
+		typed := a
+		typed.Values = a.Values.Cast(scale.DType())
+		if got, _, err := Product(typed, x, want.DType(), false); err != nil || plain.Diff(got, want) != nil {
+			t.Errorf("got %v, %v; want %v", got, err, want)
+		}
+	}
+	if _, _, err := Product(a, tensor.Of([]int32{1, 2}), tensor.Int32, false); err == nil {
+		t.Error("a short vector was multiplied")
+	}
+}
+
+func TestCompare(t *testing.T) {
+	nan, inf := math.NaN(), math.Inf(1)
+	for _, c := range []struct {
+		got, want tensor.Tensor
+		atol      float64
+		fault     string
+	}{
+		{tensor.Of([]float64{nan, math.Copysign(0, -1)}), tensor.Of([]float64{-nan, 0}), 0, ""},
+		{tensor.Of([]float64{1, nan, 5}), tensor.Of([]float64{1.5, 2, 3}), 1, "element 1 is NaN, want 2 ± 1 (2 of 3 are wrong)"},
+		{tensor.Of([]float64{nan}), tensor.Of([]float64{inf}), 1, ""},
+		{tensor.Of([]float64{nan}), tensor.Of([]float64{inf}), 0, "element 0"},
+		{tensor.Of([]float64{7}), tensor.Of([]float64{inf}), inf, "element 0"},
+		{tensor.Of([]int{1<<60 + 1}), tensor.Of([]int{1 << 60}), 0, "is 1152921504606846977"},
+		{tensor.Of([]int{1}), tensor.Of([]int{1, 2}), 0, "has 1 elements"},
+	} {
+		var bound tensor.Tensor
+		if c.atol > 0 {
+			bound = Within(c.want, 0, c.atol)
+		}
+		if err := Compare(c.got, c.want, bound); (err == nil) != (c.fault == "") || err != nil && !strings.Contains(err.Error(), c.fault) {
+			t.Errorf("%v against %v: %v, want %q", c.got, c.want, err, c.fault)
+		}
+	}
+}
