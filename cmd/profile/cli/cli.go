@@ -121,7 +121,7 @@ var version string
 func versionLine() string {
 	built := "(unknown version)"
 	if info, ok := debug.ReadBuildInfo(); ok {
-		built = info.Main.Version
+		built = builtVersion(info)
 	}
 	return "sparsetrace profile " + cmp.Or(version, built)
 }
