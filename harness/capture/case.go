@@ -8,6 +8,7 @@ import (
 	"github.com/sparsetrace/sparsetrace/harness"
 	"github.com/sparsetrace/sparsetrace/harness/layout"
 	"github.com/sparsetrace/sparsetrace/harness/params"
+	"github.com/sparsetrace/sparsetrace/kernels/reference"
 	"github.com/sparsetrace/sparsetrace/kernels/tensor"
 )
 
@@ -62,10 +63,14 @@ func EnableKernels(op *harness.Operation, env *harness.Env, k *params.Kernels, o
 		}
 		c.Kernels, c.Digest = new(*k), Digest(got...)
 		c.Kernels.Buffers = slices.Clone(k.Buffers)
+		var matrix tensor.Sparse
+		if env.Input != nil {
+			matrix = env.Input.Sparse
+		}
 		for i, buffer := range Outputs(c.Kernels) {
 			// A digest cannot tell another order of summation from a fault.
-			if buffer.Want.DType() == 0 {
-				buffer.Got = got[i]
+			if buffer.Want.Len() == 0 {
+				buffer.Want, buffer.Got, buffer.Bound = tensor.Tensor{}, got[i], reference.Estimate(got[i], matrix)
 			}
 		}
 		return nil

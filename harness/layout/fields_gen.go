@@ -1,5 +1,5 @@
 // Code generated from harness/params/definitions.toml. DO NOT EDIT.
-// SHA-256 of the input: b77eaf2ecb7371f9afebcada7618f760367aa8aed651fcf6630b2e965b56d406
+// SHA-256 of the input: 9703c793abaf9bead54fdeca5d06133ee81fb8d50bed8a02b273714b00b87d8e
 
 package layout
 

@@ -1,5 +1,5 @@
 // Code generated from harness/params/definitions.toml. DO NOT EDIT.
-// SHA-256 of the input: b77eaf2ecb7371f9afebcada7618f760367aa8aed651fcf6630b2e965b56d406
+// SHA-256 of the input: 9703c793abaf9bead54fdeca5d06133ee81fb8d50bed8a02b273714b00b87d8e
 
 package params
 
@@ -99,7 +99,7 @@ type Buffer struct {
 	Data   tensor.Tensor
 	Fill   tensor.Tensor // what a buffer without Data holds before a run; absent means poison
 	Want   tensor.Tensor // the right answer, which may be shorter than the buffer; absent if unknown
-	Bound  tensor.Tensor // how far each element may be from Want, as float64; absent means not at all
+	Bound  tensor.Tensor // how far each element may be from Want or Got, as float64; absent means not at all
 	Got    tensor.Tensor // in a capture, the output that a buffer without Want had
 }
 
