@@ -37,6 +37,9 @@ type Origin struct {
 	Start   int64
 	GPU     *driver.Info // nil on the CPU
 	Creator string
+
+	// ClockOffset is what readers must add to the worker's times, to within ClockError.
+	ClockOffset, ClockError int64
 }
 
 // A Shard is a worker's trace, open for writing.
@@ -206,6 +209,15 @@ func (s *Shard) harnessRegion(name string) otf2.RegionRef {
 // Close completes the shard. If it fails, no part of the archive is left.
 func (s *Shard) Close() error {
 	s.thread.leave(0)
+	if o := s.origin; o.ClockOffset != 0 {
+		// Readers ignore a lone offset, and extend the line through two.
+		offset := func(time int64) otf2.ClockOffset {
+			return otf2.ClockOffset{Time: uint64(time), Offset: o.ClockOffset, Deviation: float64(o.ClockError)}
+		}
+		for location := range s.w.Locations.All() {
+			s.fail(s.w.SetClockOffsets(location, []otf2.ClockOffset{offset(o.Start), offset(o.Start + 1)}))
+		}
+	}
 	return s.finish()
 }
 
