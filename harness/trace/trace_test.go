@@ -296,3 +296,11 @@ func BenchmarkSpan(b *testing.B) {
 		spans(b)
 	})
 }
+
+func TestGoroutinesAreToldApart(t *testing.T) {
+	mine, theirs := goroutine(), make(chan uintptr)
+	go func() { theirs <- goroutine() }()
+	if other := <-theirs; other == mine || goroutine() != mine {
+		t.Errorf("this goroutine was %#x and is %#x, and another is %#x", mine, goroutine(), other)
+	}
+}

@@ -117,7 +117,11 @@ func Vector(sizes ...*Arg) *Arg {
 			dtype = cmp.Or(elementType(b.timed.fn.Type().In(i)), b.dtype())
 		}
 		n, err := b.length(dtype, sizes...)
-		return b.random(a).Values(dtype.KernelType(), n), err
+		values := b.random(a).Values(dtype.KernelType(), n)
+		if b.isProduct {
+			flipSigns(values, b.random(a).Named("signs"))
+		}
+		return values, err
 	}
 	return a
 }

@@ -30,7 +30,7 @@ const (
 type Function struct {
 	name, doc              string
 	timed, reference, work *use
-	tolerance              *float64
+	tolerance              *tolerance
 	onGPU                  bool
 }
 
@@ -80,11 +80,11 @@ func (f Function) Check(reference any, args ...*Arg) Function {
 	return f
 }
 
-// Tolerance sets by how much a floating-point answer may differ from that of a reference
-// function, as a part of its size plus that of the array's median element.
-// The default is 1e-4 for single precision and 1e-10 for double.
-func (f Function) Tolerance(relative float64) Function {
-	f.tolerance = &relative
+// Tolerance lets an element of a dense floating-point answer differ from that of a
+// reference function by absolute + relative*|want|. The default is an estimate of what
+// another order of summation would change.
+func (f Function) Tolerance(relative, absolute float64) Function {
+	f.tolerance = &tolerance{relative, absolute}
 	return f
 }
 
@@ -121,7 +121,7 @@ type plan struct {
 	args        []*Arg      // all that are used, directly or not
 	onGPU       bool
 	onHost      bool
-	countBytes  bool // every byte of the arrays is compulsory
+	isProduct   bool // it is checked as "spmv"
 }
 
 func (f Function) workloads() ([]harness.Workload, error) {

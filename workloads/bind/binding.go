@@ -108,6 +108,14 @@ func (b *binding) dtype() tensor.DType {
 	return b.env.Input.Values.DType()
 }
 
+// matrix returns the input if the timed function takes its entries.
+func (b *binding) matrix() tensor.Sparse {
+	if slices.ContainsFunc(b.timed.args, func(a *Arg) bool { return slices.Contains([]*Arg{Indices, Values, Matrix}, a.source()) }) {
+		return b.env.Input.Sparse
+	}
+	return tensor.Sparse{}
+}
+
 func (b *binding) keep(value kernels.Value, err error) (reflect.Value, error) {
 	if err == nil {
 		b.onDevice = append(b.onDevice, value)

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/cmplx"
 	"reflect"
 	"slices"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"github.com/sparsetrace/sparsetrace/kernels/cpu"
 	"github.com/sparsetrace/sparsetrace/kernels/expr"
 	"github.com/sparsetrace/sparsetrace/kernels/plain"
+	"github.com/sparsetrace/sparsetrace/kernels/reference"
 	"github.com/sparsetrace/sparsetrace/kernels/tensor"
 	"github.com/sparsetrace/sparsetrace/workloads"
 )
@@ -24,15 +24,15 @@ import (
 // Each is a tensor.Tensor or a tensor.Sparse.
 type checker func(b *binding, answers []any) error
 
-func (p *plan) checker(reference *use, tolerance *float64) (checker, error) {
+func (p *plan) checker(u *use, allowed *tolerance) (checker, error) {
 	if p.timed.answers() == 0 {
 		return nil, errors.New("the timed function has nothing to check: no result, no Output and no InOut")
 	}
-	name, builtIn := reference.fn.(string)
+	name, builtIn := u.fn.(string)
 	if !builtIn {
-		return p.functionChecker(reference, tolerance)
+		return p.functionChecker(u, allowed)
 	}
-	if len(reference.args) > 0 || tolerance != nil || p.timed.answers() > 1 {
+	if len(u.args) > 0 || allowed != nil || p.timed.answers() > 1 {
 		return nil, fmt.Errorf("%q takes no arguments and no tolerance, and gives one answer", name)
 	}
 	if err := p.include(Matrix); err != nil {
@@ -47,7 +47,7 @@ func (p *plan) checker(reference *use, tolerance *float64) (checker, error) {
 	return expressionChecker(name)
 }
 
-func (p *plan) functionChecker(u *use, tolerance *float64) (checker, error) {
+func (p *plan) functionChecker(u *use, allowed *tolerance) (checker, error) {
 	s, err := p.inspect(u)
 	switch {
 	case err != nil:
@@ -56,8 +56,8 @@ func (p *plan) functionChecker(u *use, tolerance *float64) (checker, error) {
 		return nil, fmt.Errorf("its result, a %v, cannot be compared", s.result)
 	case s.answers() != p.timed.answers():
 		return nil, fmt.Errorf("it has %s, and the timed function has %d", english.Plural(s.answers(), "answer", ""), p.timed.answers())
-	case tolerance != nil && !(*tolerance >= 0 && *tolerance < 1):
-		return nil, fmt.Errorf("the tolerance %v is not from 0 up to 1", *tolerance)
+	case allowed != nil && !(allowed.relative >= 0 && allowed.relative < 1 && allowed.absolute >= 0 && allowed.absolute <= math.MaxFloat64):
+		return nil, errors.New("the relative tolerance must be from 0 up to 1, and the absolute one finite and not negative")
 	}
 	return func(b *binding, got []any) error {
 		own, err := p.bind(s, b.env, b.point)
@@ -75,10 +75,8 @@ func (p *plan) functionChecker(u *use, tolerance *float64) (checker, error) {
 			return fmt.Errorf("reference: %v", err) //nolint:errorlint // a faulty reference must not pass for a wrong result
 		}
 		for i := range got {
-			if err := compare(got[i], want[i], tolerance); err != nil && len(got) > 1 {
+			if err := b.compare(got[i], want[i], allowed); err != nil {
 				return harness.Wrongf("answer %d: %v", i+1, err)
-			} else if err != nil {
-				return harness.Wrongf("%v", err)
 			}
 		}
 		return nil
@@ -104,7 +102,7 @@ func expressionChecker(source string) (checker, error) {
 		if err != nil {
 			return fmt.Errorf("reference: %w", err)
 		}
-		if err := compare(got[0], want, new(0.0)); err != nil {
+		if err := b.compare(got[0], want, new(tolerance)); err != nil {
 			return harness.Wrongf("%v", err)
 		}
 		return nil
@@ -135,79 +133,33 @@ func (b *binding) answers(result reflect.Value) (answers []any, err error) {
 	return append(answers, answer), err
 }
 
-// compare returns an error that names a difference. Only dense floats may differ at all.
-func compare(got, want any, tolerance *float64) error {
+// A tolerance is the error allowed in each element: absolute + relative*|want|.
+type tolerance struct{ relative, absolute float64 }
+
+// compare returns an error that names a difference. Only dense floats may differ at
+// all: by the tolerance or, with none, as rounding could make them.
+func (b *binding) compare(got, want any, allowed *tolerance) error {
 	g, gotDense := got.(tensor.Tensor)
 	w, wantDense := want.(tensor.Tensor)
 	if !gotDense || !wantDense || g.DType() == 0 || w.DType() == 0 {
 		return plain.Diff(got, want)
 	}
 	if len(g.Shape()) > 1 && len(w.Shape()) > 1 && !slices.Equal(g.Shape(), w.Shape()) {
-		return fmt.Errorf("shape is %v, want %v", g.Shape(), w.Shape())
+		return fmt.Errorf("has the shape %v, want %v", g.Shape(), w.Shape())
 	}
-	if epsilon(g.DType()) == 0 {
-		return compareExactly(g, w)
-	}
-	relative := 1e-10
-	if tolerance != nil {
-		relative = *tolerance
-	} else if max(epsilon(g.DType()), epsilon(w.DType())) == epsilon(tensor.Float32) {
-		relative = 1e-4
-	}
-	// An element that comes of cancellation errs as much as its neighbours do. The median
-	// stands for them, since one huge element must not excuse the rest.
-	expected := widened(w)
-	slack := make([]float64, len(expected))
-	for i, v := range expected {
-		slack[i] = cmplx.Abs(v)
-	}
-	var typical float64
-	if sizes := slices.DeleteFunc(slices.Clone(slack), func(v float64) bool { return !(v > 0 && v <= math.MaxFloat64) }); len(sizes) > 0 {
-		slices.Sort(sizes)
-		typical = sizes[(len(sizes)-1)/2]
-	}
-	for i := range slack {
-		slack[i] = relative * (slack[i] + typical)
-	}
-	return compareWithin(g, w, slack)
-}
-
-func compareExactly(got, want tensor.Tensor) error {
-	if got.Len() != want.Len() {
-		return lengthError(got, want)
-	}
-	same, err := want.Convert(got.DType())
+	alike, err := w.Convert(g.DType())
 	if err != nil {
 		return err
 	}
-	return plain.Diff(got.Span(0, got.Len()), same.Span(0, same.Len()))
-}
-
-// compareWithin lets each element of got differ from want's by its slack.
-func compareWithin(got, want tensor.Tensor, slack []float64) error {
-	if got.Len() != want.Len() {
-		return lengthError(got, want)
+	var bound tensor.Tensor
+	switch {
+	case g.DType() < tensor.Float32:
+	case allowed != nil:
+		bound = reference.Within(alike, allowed.relative, allowed.absolute)
+	case w.DType() == tensor.Float32 || w.DType() == tensor.Complex64: // it may be the less precise
+		bound = reference.Estimate(w, b.matrix())
+	default:
+		bound = reference.Estimate(alike, b.matrix())
 	}
-	exact, rounded := widened(want), widened(want.Cast(got.DType()))
-	for i, g := range widened(got) {
-		w := exact[i]
-		if g == w || g == rounded[i] && imag(g) == imag(w) || cmplx.IsNaN(g) && cmplx.IsNaN(w) || !cmplx.IsInf(w) && cmplx.Abs(g-w) <= slack[i] {
-			continue
-		}
-		return fmt.Errorf("element %d is %v, want %v within %.2g", i, element(got, i), element(want, i), slack[i])
-	}
-	return nil
-}
-
-func lengthError(got, want tensor.Tensor) error {
-	return fmt.Errorf("there are %d elements, want %d", got.Len(), want.Len())
-}
-
-func element(t tensor.Tensor, i int) any { return reflect.ValueOf(t.Span(i, i+1).Nested()).Index(0) }
-
-func widened(t tensor.Tensor) []complex128 { return tensor.Data[complex128](t.Cast(tensor.Complex128)) }
-
-// epsilon returns the gap between 1 and the next number of a type, or zero for an exact type.
-func epsilon(dtype tensor.DType) float64 {
-	return map[tensor.DType]float64{tensor.Float32: 0x1p-23, tensor.Complex64: 0x1p-23, tensor.Float64: 0x1p-52, tensor.Complex128: 0x1p-52}[dtype]
+	return reference.Compare(g, alike, bound)
 }

@@ -18,7 +18,8 @@ import (
 // layout is tried on a probe of the function's type before it is used.
 
 const (
-	floatRegisters = 8 // of the 15 or 16 that there are
+	floatRegisters = 8  // of the 15 or 16 that there are
+	namedWords     = 16 // an entry's own parameters, which fill the integer registers
 	frameWords     = 48
 	wordBytes      = 8
 )
@@ -27,17 +28,19 @@ const (
 type frame struct {
 	floats [floatRegisters]float64
 	words  [frameWords]uint64
+	long   bool // it has more than namedWords
 }
 
 // An entry stands for any function whose arguments fit a frame, and whose results are
-// those of R and fit the registers.
-type entry[R any] func(f0, f1, f2, f3, f4, f5, f6, f7 float64,
-	w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, w10, w11, w12, w13, w14, w15 uint64, rest [frameWords - 16]uint64) R
+// those of R and fit the registers. Rest is an array of the other words.
+type entry[R, Rest any] func(f0, f1, f2, f3, f4, f5, f6, f7 float64,
+	w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, w10, w11, w12, w13, w14, w15 uint64, rest Rest) R
 
 // A callLayout is where a signature's arguments go, and how its result comes back.
 type callLayout struct {
 	*signature
 	offsets []uintptr // in a frame
+	long    bool
 	connect connector
 }
 
@@ -51,7 +54,8 @@ func layOut(s *signature) (*callLayout, error) {
 			"a tensor.Tensor, a *tensor.Sparse, a value of package kernels or a *harness.Operation", s.result)
 	}
 	var float uintptr
-	integer := unsafe.Offsetof(frame{}.words)
+	const wordsAt = unsafe.Offsetof(frame{}.words)
+	integer := wordsAt
 	registersEnd := integer + wordBytes*map[string]uintptr{"amd64": 9, "arm64": 16}[runtime.GOARCH]
 	stack := registersEnd
 	for t := range s.fn.Type().Ins() {
@@ -66,10 +70,11 @@ func layOut(s *signature) (*callLayout, error) {
 		at := roundUp(*next, uintptr(t.Align()))
 		l.offsets, *next = append(l.offsets, at), at+size
 	}
-	if float > floatRegisters*wordBytes || stack > unsafe.Sizeof(frame{}) {
+	if float > floatRegisters*wordBytes || stack > wordsAt+frameWords*wordBytes {
 		return nil, fmt.Errorf("%v has more than %d floats or %d bytes of other parameters; let it return a *harness.Operation instead",
 			s.fn.Type(), floatRegisters, frameWords*wordBytes)
 	}
+	l.long = stack > wordsAt+namedWords*wordBytes
 	return l, nil
 }
 
@@ -114,13 +119,18 @@ func connect[R any](fn unsafe.Pointer, f *frame, fails bool) (run func() error, 
 }
 
 // caller returns a function that calls the one at fn, stores its results in out, and returns *err.
-//
-//go:noinline
 func caller[R any](fn unsafe.Pointer, f *frame, out *R, err *error) func() error {
-	call, x, w := *(*entry[R])(fn), &f.floats, &f.words
+	if f.long {
+		return callerWith[R, [frameWords - namedWords]uint64](fn, f, out, err)
+	}
+	return callerWith[R, struct{}](fn, f, out, err)
+}
+
+func callerWith[R, Rest any](fn unsafe.Pointer, f *frame, out *R, err *error) func() error {
+	call, x, w, rest := *(*entry[R, Rest])(fn), &f.floats, &f.words, (*Rest)(unsafe.Pointer(&f.words[namedWords]))
 	return func() error {
 		*out = call(x[0], x[1], x[2], x[3], x[4], x[5], x[6], x[7],
-			w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11], w[12], w[13], w[14], w[15], [frameWords - 16]uint64(w[16:]))
+			w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11], w[12], w[13], w[14], w[15], *rest)
 		return *err
 	}
 }
@@ -133,7 +143,7 @@ type directCall struct {
 }
 
 func (l *callLayout) bind(args []reflect.Value) (*directCall, error) {
-	f := new(frame)
+	f := &frame{long: l.long}
 	for i, arg := range args {
 		// The value is copied as bytes, since a frame may not be taken for pointers.
 		copy(unsafe.Slice((*byte)(unsafe.Add(unsafe.Pointer(f), l.offsets[i])), arg.Type().Size()),

@@ -166,10 +166,10 @@ func (b *binding) measureWork() (work harness.Work, _ error) {
 	for _, array := range b.arrays {
 		work.Entries = max(work.Entries, array.now.Len())
 	}
-	if slices.ContainsFunc(b.timed.args, func(a *Arg) bool { return slices.Contains([]*Arg{Indices, Values, Matrix}, a.source()) }) {
-		work.Entries = b.env.Input.Stored()
+	if a := b.matrix(); a.Shape != nil {
+		work.Entries = a.Stored()
 	}
-	if b.countBytes {
+	if b.isProduct {
 		work.Bytes = b.productBytes()
 	}
 	return work, nil

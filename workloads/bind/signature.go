@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -21,8 +22,11 @@ type signature struct {
 // inspect checks u, and adds its Args to p's.
 func (p *plan) inspect(u *use) (*signature, error) {
 	s := &signature{fn: reflect.ValueOf(u.fn), args: u.args}
-	if s.fn.Kind() != reflect.Func || s.fn.IsNil() {
-		return nil, fmt.Errorf("%.40v is not a function", fmt.Sprintf("%T(%[1]v)", u.fn))
+	if s.fn.Kind() != reflect.Func {
+		return nil, fmt.Errorf("a value of type %T is not a function", u.fn)
+	}
+	if s.fn.IsNil() {
+		return nil, errors.New("the function is nil")
 	}
 	t := s.fn.Type()
 	if t.IsVariadic() {

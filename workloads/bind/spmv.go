@@ -3,11 +3,12 @@ package bind
 import (
 	"errors"
 	"fmt"
-	"math/cmplx"
 	"slices"
 
 	"github.com/sparsetrace/sparsetrace/harness"
+	"github.com/sparsetrace/sparsetrace/kernels/reference"
 	"github.com/sparsetrace/sparsetrace/kernels/tensor"
+	"github.com/sparsetrace/sparsetrace/workloads/generate"
 )
 
 // productChecker checks y = A x, where x is the timed function's vector.
@@ -16,7 +17,7 @@ func (p *plan) productChecker() (checker, error) {
 	if len(vectors) != 1 || !slices.Equal(vectors[0].parts, []*Arg{Cols}) {
 		return nil, errors.New(`"spmv" needs the timed function to take one vector, bind.Vector(bind.Cols)`)
 	}
-	p.countBytes = true
+	p.isProduct = true
 	return func(b *binding, got []any) error {
 		y, isDense := got[0].(tensor.Tensor)
 		if !isDense {
@@ -26,55 +27,25 @@ func (p *plan) productChecker() (checker, error) {
 		if err != nil {
 			return err
 		}
-		a := b.env.Input.Sparse
-		if y.DType() == tensor.Bool {
-			return fmt.Errorf(`"spmv" has no answer in %v`, y.DType())
+		want, bound, err := reference.Product(b.env.Input.Sparse, x, y.DType(), x.DType() >= tensor.Float32)
+		if err != nil {
+			return fmt.Errorf("reference: %w", err)
 		}
-		if err := compareProduct(y, a, x); err != nil {
+		if err := reference.Compare(y, want, bound); err != nil {
 			return harness.Wrongf("%v", err)
 		}
 		return nil
 	}, nil
 }
 
-func compareProduct(y tensor.Tensor, a tensor.Sparse, x tensor.Tensor) error {
-	if y.DType().IsInteger() {
-		asInts := func(t tensor.Tensor) []int64 { return tensor.Data[int64](t.Cast(tensor.Int64)) }
-		return compareExactly(y, tensor.Of(product(a, asInts(a.Values), asInts(x))).Cast(y.DType()))
+// flipSigns negates a random half of x, if it holds floats. Rounding errors then cancel,
+// so that a bound on them can show one missing term even in a long row.
+func flipSigns(x tensor.Tensor, random generate.Source) {
+	size := map[tensor.DType]int{tensor.Float32: 4, tensor.Complex64: 4, tensor.Float64: 8, tensor.Complex128: 8}[x.DType()]
+	for data, i := x.Bytes(), 0; size > 0 && i < len(data)/size; i++ {
+		data[(i+1)*size-1] ^= byte(random.At(i)) & 0x80
 	}
-	// A sum of n products, in any order, errs by less than n+2 epsilons of the sum of their sizes.
-	sizes := func(values []complex128) []float64 {
-		abs := make([]float64, len(values))
-		for i, v := range values {
-			abs[i] = cmplx.Abs(v)
-		}
-		return abs
-	}
-	values, vector := widened(a.Values), widened(x)
-	slack, offsets := product(a, sizes(values), sizes(vector)), ints(a.Offsets)
-	unit := max(epsilon(y.DType()), epsilon(a.Values.DType()), epsilon(x.DType()))
-	for row := range slack {
-		slack[row] *= float64(offsets[row+1]-offsets[row]+2) * unit
-	}
-	want := tensor.Of(product(a, values, vector))
-	if !y.DType().IsComplex() && !a.Values.DType().IsComplex() {
-		want = want.Cast(tensor.Float64)
-	}
-	return compareWithin(y, want, slack)
 }
-
-// product multiplies x by the matrix that has a's pattern and the given values.
-func product[T int64 | float64 | complex128](a tensor.Sparse, values, x []T) []T {
-	offsets, columns, y := ints(a.Offsets), ints(a.Coords[0]), make([]T, a.Shape[0])
-	for row := range y {
-		for k := offsets[row]; k < offsets[row+1]; k++ {
-			y[row] += values[k] * x[columns[k]]
-		}
-	}
-	return y
-}
-
-func ints(t tensor.Tensor) []int { return tensor.Data[int](t.Cast(tensor.Int64)) }
 
 // productBytes returns what a product must move: all its arrays, once.
 func (b *binding) productBytes() (size int) {
