@@ -24,12 +24,13 @@ const usageStatus = 2
 var ErrNoWorkload = errors.New("no workload of either side matches")
 
 // Workloads returns the patterns that each side knows. A workload that only one
-// has then makes a new or a missing row, and not a run that fails.
-func Workloads(ctx context.Context, sides [2]*side.Side, patterns []string) (known [2][]string, _ error) {
+// has then makes a new or a missing row, and not a run that fails. flags are
+// those that each side needs to list its workloads.
+func Workloads(ctx context.Context, sides [2]*side.Side, flags [2][]string, patterns []string) (known [2][]string, _ error) {
 	for _, pattern := range patterns {
 		found := false
 		for i, s := range sides {
-			err := call(s.Command(ctx, "list", "--", pattern))
+			err := call(s.Command(ctx, slices.Concat([]string{"list"}, flags[i], []string{"--", pattern})...))
 			if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == usageStatus {
 				continue
 			} else if err != nil {

@@ -32,6 +32,9 @@ func checkOut(ctx context.Context, ref string) (*Side, error) {
 	if s.tree, err = git("rev-parse", "--verify", s.Commit+"^{tree}"); err != nil {
 		return nil, fmt.Errorf("check out %s: %w", ref, err)
 	}
+	if s.prefix, err = git("rev-parse", "--show-prefix"); err != nil {
+		return nil, fmt.Errorf("check out %s: %w", ref, err)
+	}
 	const shortID = 10
 	if s.Name = s.Commit[:shortID]; !strings.HasPrefix(s.Commit, ref) {
 		s.Name = fmt.Sprintf("%s (%s)", ref, s.Name)

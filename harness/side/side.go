@@ -41,7 +41,38 @@ type Side struct {
 
 	tree   string // git's id of a ref's files
 	temp   string
+	prefix string            // the working folder's place in a ref's files
 	digest [sha256.Size]byte // of the program
+
+	tracked tracked
+}
+
+// tracked is what a side's program reads that is as much its code as the program is.
+type tracked struct {
+	name   string
+	digest [sha256.Size]byte
+	read   func() ([sha256.Size]byte, error)
+}
+
+// Track has [Identical] and [Side.CheckUnchanged] take account of more than the program.
+func (s *Side) Track(name string, digest func() ([sha256.Size]byte, error)) (err error) {
+	s.tracked = tracked{name: name, read: digest}
+	s.tracked.digest, err = digest()
+	return err
+}
+
+// Path returns the side's own version of a file that is named from the working folder. A
+// folder stands in for the working folder, and a ref for the repository. A file that is
+// outside of that is returned as it is.
+func (s *Side) Path(file string) string {
+	relative := file
+	if wd, err := os.Getwd(); err == nil && filepath.IsAbs(file) {
+		relative, _ = filepath.Rel(wd, file)
+	}
+	if relative = filepath.Join(s.prefix, relative); s.Dir == "" || !filepath.IsLocal(relative) && (s.Commit != "" || filepath.IsAbs(file)) {
+		return file
+	}
+	return filepath.Join(s.Dir, relative)
 }
 
 // Open finds the folder spec or, if there is none, checks out the git ref spec.
@@ -104,7 +135,9 @@ func digest(path string) (sum [sha256.Size]byte, _ error) {
 // Command returns a command that runs the side's program in the current folder,
 // where a relative path means the same file to both sides.
 func (s *Side) Command(ctx context.Context, args ...string) *exec.Cmd {
-	return command(ctx, s.Program, args...)
+	cmd := command(ctx, s.Program, args...)
+	cmd.Env = append(os.Environ(), "SPARSETRACE_TASK=1/1") // under Slurm too, a run measures every case
+	return cmd
 }
 
 // command returns a command that is asked to end, with its children, if ctx is
@@ -122,6 +155,11 @@ func (s *Side) CheckUnchanged() error {
 	if now, err := digest(s.Program); err != nil || now != s.digest {
 		return cmp.Or(err, fmt.Errorf("%s changed while it was being measured", s.Program))
 	}
+	if t := s.tracked; t.read != nil {
+		if now, err := t.read(); err != nil || now != t.digest {
+			return cmp.Or(err, fmt.Errorf("%s changed in %s while it was being measured", t.name, s.Name))
+		}
+	}
 	return nil
 }
 
@@ -129,6 +167,10 @@ func (s *Side) CheckUnchanged() error {
 // Equal sources count too, because builds stamp their folder into a program.
 func Identical(a, b *Side) string {
 	switch {
+	case a.tracked.digest != b.tracked.digest:
+		return ""
+	case a.digest == b.digest && a.tracked.read != nil:
+		return "executables, suites and kernels"
 	case a.digest == b.digest:
 		return "executables"
 	case a.tree != "" && a.tree == b.tree:

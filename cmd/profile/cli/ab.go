@@ -28,10 +28,10 @@ import (
 type abCommand struct {
 	Base      string   `arg:"" optional:"" help:"A folder or a git ref. With --calibrate there is none."`
 	Head      string   `arg:"" optional:"" help:"The same, after the change."`
-	Workloads []string `arg:"" optional:"" name:"workload" help:"Names or globs from \"profile list\". Default: all, unless --expr is given."`
+	Workloads []string `arg:"" optional:"" name:"workload" help:"Names or globs from \"profile list\". Default: the suite's, a program's own, or all, unless --expr is given."`
 
-	Build     string `placeholder:"CMD" help:"A shell command that builds a side, run in its folder. Default: \"make build\", or none with --exec."`
-	Exec      string `placeholder:"PATH" help:"A side's program, relative to its folder. Default: bin/profile."`
+	Build     string `placeholder:"CMD" help:"A shell command that builds a side, run in its folder. Default: \"make build\", or none with --exec or a suite of kernels."`
+	Exec      string `placeholder:"PATH" help:"A side's program, relative to its folder. Default: bin/profile, or this one for a suite of kernels."`
 	Calibrate bool   `help:"Measure this program against itself, for this node's false-alarm rate and the smallest change that it can detect."`
 	Out       string `placeholder:"DIR" help:"A new or empty folder for both traces and the report. Default: runs/DATE-TIME."`
 	VerdictFlags
@@ -48,6 +48,7 @@ Examples:
 
   profile ab main .                           uncommitted work against main
   profile ab v1.0 HEAD 'col-*' --matrix web.mtx --format markdown
+  profile ab main . --suite bench.toml        your kernels, as each side has them
   profile ab old new --exec profile --threshold 1%
   profile ab --calibrate 'col-*'
 
@@ -63,6 +64,8 @@ func (c *abCommand) Validate() error {
 		return errors.New("--calibrate measures this program, and takes no --build, --exec or --strict")
 	case c.Rounds < 0 || c.Rounds > maxRounds:
 		return fmt.Errorf("--rounds must be from 1 to %d", maxRounds)
+	case c.Device.GPUs.Several():
+		return errors.New("both sides must share one GPU; give --device cuda:N")
 	case c.Time <= 0:
 		return errors.New("--time must be positive")
 	}
@@ -70,6 +73,9 @@ func (c *abCommand) Validate() error {
 }
 
 func (c *abCommand) Run(a *app) error {
+	if err := a.checkStdout(c.Format); err != nil {
+		return err
+	}
 	out := cmp.Or(c.Out, defaultOut(time.Now()))
 	if err := harness.CheckUnused(out); err != nil {
 		return err
@@ -115,6 +121,10 @@ func (c *abCommand) compare(ctx context.Context, out string, progress *progress)
 		}
 		defer o.Sides[i].Close()
 	}
+	suites, hasKernels, err := c.suiteArgs(o.Sides)
+	if err != nil {
+		return nil, err
+	}
 	if err := os.MkdirAll(out, 0o777); err != nil {
 		return nil, err
 	}
@@ -124,22 +134,22 @@ func (c *abCommand) compare(ctx context.Context, out string, progress *progress)
 		patterns = slices.DeleteFunc(append([]string{c.Base, c.Head}, patterns...), func(p string) bool { return p == "" })
 	} else {
 		for i, s := range o.Sides {
-			if err := c.build(ctx, s, filepath.Join(out, "build-"+ab.Roles[i]+".log"), progress); err != nil {
+			if err := c.build(ctx, s, hasKernels, filepath.Join(out, "build-"+ab.Roles[i]+".log"), progress); err != nil {
 				return nil, fmt.Errorf("%s: %w", ab.Roles[i], err)
 			}
 		}
 	}
-	known, err := ab.Workloads(ctx, o.Sides, patterns)
+	known, err := ab.Workloads(ctx, o.Sides, suites, patterns)
 	if errors.Is(err, ab.ErrNoWorkload) {
 		return nil, usageError{err}
 	} else if err != nil {
 		return nil, err
 	}
 	for i, role := range ab.Roles {
-		if len(patterns) > 0 && len(known[i])+len(c.Expr) == 0 {
+		if len(patterns) > 0 && len(known[i]) == 0 && (len(c.Expr) == 0 || c.Suite.path != "") {
 			return nil, fmt.Errorf("the %s has none of these workloads, so nothing can be compared", role)
 		}
-		o.Args[i] = slices.Concat(c.CaseFlags.args(), known[i])
+		o.Args[i] = slices.Concat(c.CaseFlags.args(), suites[i], known[i])
 	}
 	comparison, err := ab.Run(ctx, o)
 	if err != nil || c.Calibrate {
@@ -160,9 +170,15 @@ func (c *abCommand) open(ctx context.Context, spec string) (*side.Side, error) {
 	return side.Existing(self)
 }
 
-func (c *abCommand) build(ctx context.Context, s *side.Side, log string, progress *progress) error {
+func (c *abCommand) build(ctx context.Context, s *side.Side, hasKernels bool, log string, progress *progress) (err error) {
 	recipe := side.Recipe{Build: c.Build, Exec: cmp.Or(c.Exec, "bin/profile"), Log: log}
-	if c.Build == "" && c.Exec == "" {
+	switch {
+	case c.Build != "" || c.Exec != "":
+	case hasKernels: // which NVRTC builds
+		if recipe.Exec, err = os.Executable(); err != nil {
+			return err
+		}
+	default:
 		recipe.Build = "make build"
 	}
 	if recipe.Build != "" {
@@ -183,10 +199,15 @@ func (c *abCommand) commandLine(sides [2]*side.Side, pairs int) (string, error) 
 	flags := func(c *abCommand) []string {
 		return slices.Concat([]string{"--build=" + c.Build, "--exec=" + c.Exec, "--check=" + c.Check}, c.CaseFlags.args(), c.VerdictFlags.args())
 	}
+	defaults.Suite.path = c.Suite.path // so that a default which overrides the suite is kept
 	usual := flags(&abCommand{CaseFlags: defaults.CaseFlags, VerdictFlags: defaults.VerdictFlags})
+	var suite []string
+	if c.Suite.path != "" {
+		suite = []string{"--suite=" + c.Suite.path}
+	}
 	return shellescape.QuoteCommand(slices.Concat(
 		[]string{"profile", "ab", cmp.Or(sides[0].Commit, c.Base), cmp.Or(sides[1].Commit, c.Head)},
-		c.Workloads,
+		c.Workloads, suite,
 		slices.DeleteFunc(flags(c), func(flag string) bool { return slices.Contains(usual, flag) }),
 		[]string{fmt.Sprint("--rounds=", pairs)},
 	)), nil

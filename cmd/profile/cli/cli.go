@@ -39,6 +39,7 @@ Exit status: 0 fine, 1 error, 2 usage, 3 slower, 4 wrong result.`
 type commands struct {
 	Run     runCommand     `cmd:"" help:"Measure workloads, write a trace and print its report."`
 	List    listCommand    `cmd:"" help:"List the workloads."`
+	Compile compileCommand `cmd:"" help:"Check a suite and compile its kernels, with no GPU."`
 	Eval    evalCommand    `cmd:"" help:"Evaluate one indexing expression on a matrix."`
 	Report  reportCommand  `cmd:"" help:"Print the report of a run, or the regions of any OTF2 trace."`
 	Compare compareCommand `cmd:"" help:"Compare two stored runs."`

@@ -10,7 +10,6 @@ import (
 
 	"github.com/sparsetrace/sparsetrace/harness"
 	"github.com/sparsetrace/sparsetrace/otf2/otf2test"
-	"github.com/sparsetrace/sparsetrace/workloads"
 )
 
 // asProgramVariable makes the test binary act as profile, with the test catalogue.
@@ -19,7 +18,7 @@ const asProgramVariable = "SPARSETRACE_TEST_AS_PROGRAM"
 func TestMain(m *testing.M) {
 	// Workers take the catalogue of the test that started them.
 	if os.Getenv(journalVariable) == "" {
-		harness.ServeIfWorker(workloads.Catalogue)
+		harness.ServeIfWorker(builtIn)
 	}
 	harness.ServeIfWorker(testCatalogue)
 	if os.Getenv(asProgramVariable) != "" {

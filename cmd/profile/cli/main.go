@@ -9,6 +9,7 @@ import (
 
 	"github.com/sparsetrace/sparsetrace/harness"
 	"github.com/sparsetrace/sparsetrace/workloads"
+	"github.com/sparsetrace/sparsetrace/workloads/suite"
 )
 
 // Main runs the command line of this process, and exits. Workers are this same
@@ -18,7 +19,7 @@ import (
 // functions from package workloads/bind. A run that names no workload measures
 // them, and the built-in ones can still be named. docs/go.md is the manual.
 func Main(own ...harness.Definition) {
-	catalogue := workloads.Catalogue()
+	catalogue := builtIn()
 	a := &app{context.Background(), os.Stdout, os.Stderr, func() harness.Catalogue { return catalogue }}
 	if err := catalogue.Register(own...); err != nil {
 		a.note(err.Error())
@@ -26,6 +27,13 @@ func Main(own ...harness.Definition) {
 	}
 	harness.ServeIfWorker(a.catalogue)
 	os.Exit(a.main(os.Args[1:]))
+}
+
+// builtIn returns the catalogue of profile itself.
+func builtIn() harness.Catalogue {
+	catalogue := workloads.Catalogue()
+	suite.Register(&catalogue)
+	return catalogue
 }
 
 const module = "github.com/sparsetrace/sparsetrace"
