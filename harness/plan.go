@@ -63,8 +63,23 @@ type task struct {
 	Variant  string
 	OnHost   bool
 	Recipe   *Recipe
+	RecipeID int // by which a worker knows a recipe that it was sent before
 
 	Calibration bool
+
+	// These stay with the runner.
+	share   int    // the Slurm task or GPU that measures it, from 1
+	family  string // tasks of one batch and family get the same share
+	noIDMap bool
+	tooBig  error // why its input could not be loaded
+}
+
+// modes returns those of a run's modes in which t is measured.
+func (t task) modes(all []string) []string {
+	if t.noIDMap {
+		return all[:1]
+	}
+	return all
 }
 
 // A batch is tasks on one input and dtype. A worker runs them together, so that
@@ -72,37 +87,76 @@ type task struct {
 type batch []task
 
 // batches returns the tasks of a run, numbered in the order of its reports.
-func batches(workloads []Workload, inputs []layout.Input, dtypes []tensor.DType) []batch {
-	var all []batch
-	order := 0
-	add := func(b batch) {
-		for i := range b {
-			order++
-			b[i].Order = order
+func batches(workloads []Workload, inputs []loaded, dtypes []tensor.DType) []batch {
+	families := map[string]string{}
+	own := map[string][]tensor.DType{}
+	allTypes := slices.Clone(dtypes)
+	for _, w := range workloads {
+		if w.Companion != "" {
+			families[w.Name], families[w.Companion] = w.Companion, w.Companion
 		}
-		if len(b) > 0 {
-			all = append(all, b)
+		own[w.Name] = dtypes
+		if len(w.DTypes) > 0 {
+			own[w.Name] = slices.DeleteFunc(slices.Clone(dtypes), func(d tensor.DType) bool { return !slices.Contains(w.DTypes, d) })
+			if len(own[w.Name]) == 0 {
+				own[w.Name], allTypes = w.DTypes[:1], append(allTypes, w.DTypes[0])
+			}
 		}
 	}
+	var all []batch
+	var b batch
+	order := 0
+	add := func(w Workload, t task) {
+		order++
+		t.Workload, t.Order, t.OnHost, t.Recipe, t.family, t.noIDMap = w.Name, order, w.OnHost, w.Recipe, families[w.Name], w.NoIDMap
+		b = append(b, t)
+	}
+	endBatch := func() {
+		if len(b) > 0 {
+			all, b = append(all, b), nil
+		}
+	}
+	allTypes = distinct(allTypes, tensor.DType.String)
 	for _, input := range inputs {
-		for _, dtype := range dtypes {
-			var b batch
+		for _, dtype := range allTypes {
 			for _, w := range workloads {
-				if len(w.Variants) == 0 {
-					b = append(b, task{Workload: w.Name, Input: input, DType: dtype, OnHost: w.OnHost, Recipe: w.Recipe})
+				if len(w.Variants) == 0 && slices.Contains(own[w.Name], dtype) {
+					add(w, task{Input: input.Input, DType: dtype, tooBig: input.tooBig})
 				}
 			}
-			add(b)
+			endBatch()
 		}
 	}
-	var withoutInput batch
 	for _, w := range workloads {
 		for _, variant := range w.Variants {
-			withoutInput = append(withoutInput, task{Workload: w.Name, Variant: variant, OnHost: w.OnHost, Recipe: w.Recipe})
+			add(w, task{Variant: variant})
 		}
 	}
-	add(withoutInput)
+	endBatch()
 	return all
+}
+
+// deal gives each task one of n shares, and returns the most shares that could be filled.
+func deal(all []batch, n int) (hands int) {
+	// Each time round the order is new, so that no share always gets the same slow workload.
+	random := rand.New(rand.NewPCG(0, 0))
+	var order []int
+	for _, b := range all {
+		families := map[string]int{}
+		for j := range b {
+			if b[j].share = families[b[j].family]; b[j].share == 0 {
+				if hands%n == 0 {
+					order = random.Perm(n)
+				}
+				b[j].share = order[hands%n] + 1
+				hands++
+			}
+			if b[j].family != "" {
+				families[b[j].family] = b[j].share
+			}
+		}
+	}
+	return hands
 }
 
 // shuffled returns the tasks in the order of one round, so that what one case

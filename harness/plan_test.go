@@ -41,7 +41,7 @@ func TestSelect(t *testing.T) {
 }
 
 func TestRoundsShuffleEveryTaskAndKeepInputsTogether(t *testing.T) {
-	all := batches(testWorkloads, []layout.Input{{Name: "a"}, {Name: "b"}}, []tensor.DType{tensor.Float32, tensor.Int64})
+	all := batches(testWorkloads, []loaded{{Input: layout.Input{Name: "a"}}, {Input: layout.Input{Name: "b"}}}, []tensor.DType{tensor.Float32, tensor.Int64})
 	planned := slices.Concat(all...)
 	if len(planned) != 3*2*2+3 {
 		t.Fatalf("%d tasks", len(planned))

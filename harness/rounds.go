@@ -1,188 +1,209 @@
 package harness
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/sparsetrace/sparsetrace/harness/clock"
+	"github.com/sparsetrace/sparsetrace/harness/internal/ledger"
+	"github.com/sparsetrace/sparsetrace/harness/internal/sharedfs"
 	"github.com/sparsetrace/sparsetrace/harness/layout"
-	"github.com/sparsetrace/sparsetrace/harness/record"
-	"github.com/sparsetrace/sparsetrace/harness/sample"
 )
 
-const (
-	// workerLife is how long a worker goes on taking cases. Its shard is complete
-	// only when it ends, so this bounds what a killed run loses.
-	workerLife = 5 * time.Minute
+// A shift is one process's work on one task of the plan.
+type shift struct {
+	*runner
+	Task    int // from 1
+	lane    int
+	lease   *sharedfs.Lease
+	batches []batch // the task's
+	cases   map[string]int
+	planned int // cases of all tasks, each mode counting as one
 
-	// Default budgets. Rounds differ from each other by more than further samples
-	// would gain, so time is better spent on rounds.
-	hostBudget = 15 * time.Millisecond
-	gpuBudget  = 50 * time.Millisecond
-)
+	host   string
+	seat   seat
+	ledger ledger.Ledger
+	number int // of the task's latest worker
 
-// A runner holds the state of one Run.
-type runner struct {
-	Options
-	id         string
-	deviceName string
-	processor  string
-	store      *os.File
-	storeLimit int
-	provenance layout.Provenance
-
-	dropped     map[caseID]bool // cases that were skipped, failed or wrong once
-	workers     int
-	shards      []string // anchor files
-	done, total int
+	moved        bool // unfinished cases came from another device
+	captured     bool
+	uncalibrated map[string]bool // calibrations that have failed, with their modes
 }
 
-type caseID struct {
-	order int
-	mode  string
-}
-
-func (r *runner) measure(ctx context.Context, all []batch) error {
-	modes := slices.Clone(r.Modes)
-	for round := 1; round <= r.Rounds; round++ {
-		tasks := shuffled(all, r.Seed, round)
-		r.total = r.Rounds * len(modes) * len(tasks)
-		for _, mode := range modes {
-			queue := slices.DeleteFunc(slices.Clone(tasks), func(t task) bool { return r.dropped[caseID{t.Order, mode}] })
-			r.done += len(tasks) - len(queue)
-			for len(queue) > 0 {
-				var err error
-				if queue, err = r.work(ctx, round, mode, queue); err != nil {
-					return err
+func (r *runner) newShift(number, lane int, lease *sharedfs.Lease, all []batch) *shift {
+	s := &shift{runner: r, Task: number, lane: lane, lease: lease, cases: map[string]int{}, ledger: ledger.Ledger{}, uncalibrated: map[string]bool{}}
+	for _, b := range all {
+		var own batch
+		for _, t := range b {
+			s.planned += len(t.modes(r.Modes))
+			if t.share == number {
+				own = append(own, t)
+				for _, mode := range t.modes(r.Modes) {
+					s.cases[mode]++
+					r.count(0, r.Rounds)
 				}
 			}
 		}
-		// A machine that drifts must not always favour one mode.
-		slices.Reverse(modes)
+		s.batches = append(s.batches, own)
+	}
+	return s
+}
+
+// run measures what the task still lacks.
+func (s *shift) run(ctx context.Context) (err error) {
+	defer s.lease.Release()
+	if s.host, err = os.Hostname(); err != nil {
+		return err
+	}
+	if err := s.readShards(); err != nil {
+		return err
+	}
+	seat, err := s.sit(ctx)
+	if err == nil {
+		defer seat.Release()
+		s.resume()
+		err = s.measureRounds(ctx)
+	}
+	if ctx.Err() != nil && s.number == 0 {
+		// Even a run that was stopped at once has a trace, which says that it is partial.
+		if shardErr := s.writeShard(1, s.Modes[0], greeting{Start: clock.Now()}, nil); shardErr != nil {
+			return shardErr
+		}
+	}
+	return err
+}
+
+// readShards enters the task's finished shards in the ledger.
+func (s *shift) readShards() error {
+	dirs, err := shardDirs(filepath.Join(s.Out, layout.ShardsDir))
+	for _, dir := range dirs {
+		number := shardNumber(dir)
+		if number < 1 || (number-1)%s.manifest.Tasks != s.Task-1 {
+			continue
+		}
+		s.number = number
+		if receipt, err := ledger.Read(dir); receipt != nil && err == nil {
+			s.ledger.Add(receipt)
+		} else if err != nil && !errors.Is(err, ledger.ErrDamaged) {
+			return err
+		}
+	}
+	return err
+}
+
+// place is all that must stay the same for rounds to be pooled.
+func (s *shift) place() string {
+	gpu := s.seat.gpu
+	return fmt.Sprintf("%s, %s, %v %s %s %d", s.host, hostProcessor(), s.seat.DeviceChoice, gpu.Name, gpu.UUID, gpu.DriverVersion)
+}
+
+// resume starts again the cases that cannot go on from where they are.
+func (s *shift) resume() {
+	place := s.place()
+	var cases, moved, retried, owed int
+	for _, b := range s.batches {
+		for _, t := range b {
+			modes := t.modes(s.Modes)
+			if hasMoved, isRetried := s.ledger.Resume(t.Order, s.Rounds, modes, place); hasMoved {
+				moved += len(modes)
+			} else if isRetried {
+				retried += len(modes)
+			}
+			cases, owed = cases+len(modes), owed+s.ledger.Owed(t.Order, s.Rounds, modes)
+		}
+	}
+	s.count(cases*s.Rounds-owed, 0)
+	who := ""
+	if s.manifest.Tasks > 1 {
+		who = fmt.Sprintf("task %d of %d: ", s.Task, s.manifest.Tasks)
+		s.note("%s%d of %d cases, on %v of %s", who, cases, s.planned, s.seat.DeviceChoice, s.host)
+	}
+	if s.number > 0 {
+		s.note("%sresuming, with %d of %s to measure", who, owed, english.Plural(cases*s.Rounds, "round of a case", "rounds of cases"))
+	}
+	if s.moved = moved > 0; s.moved {
+		s.note("%sthe device or its host has changed, so %s again from round 1", who, english.Plural(moved, "unfinished case starts", "unfinished cases start"))
+	}
+	if retried > 0 {
+		s.note("%s%s another try, after a crash, a timeout or a lack of memory", who, english.Plural(retried, "case gets", "cases get"))
+	}
+}
+
+// measureRounds goes round by round. Under a time limit it begins no round that is
+// not likely to end, so that all cases have the same number.
+func (s *shift) measureRounds(ctx context.Context) error {
+	var needed time.Duration // for the next pass to be worth starting
+	for round := 1; round <= s.Rounds; round++ {
+		start, last := time.Now(), round
+		if s.moved && !s.deadline.IsZero() {
+			// The next job may get yet another GPU. Only finished cases survive that.
+			last = s.Rounds
+		}
+		for s.lacks(round) {
+			if !s.deadline.IsZero() && time.Until(s.deadline) < needed {
+				return ErrTimeLimit
+			}
+			passStart := time.Now()
+			if err := s.pass(ctx, round, last); err != nil {
+				return err
+			}
+			needed = time.Since(passStart) / 4 // each leaves less time to the next
+		}
+		needed = time.Since(start)
 	}
 	return nil
 }
 
-// work has one worker take tasks for as long as it can, and returns the rest.
-func (r *runner) work(ctx context.Context, round int, mode string, queue []task) (rest []task, err error) {
-	r.workers++
-	name := fmt.Sprintf("%04d-round%d-%s", r.workers, round, mode)
-	// The worker is started even on a cancelled run, which then has a shard to say so in.
-	alive, kill := context.WithCancel(context.WithoutCancel(ctx))
-	defer kill()
-	p, err := startProcess(alive, r.store, filepath.Join(r.Out, layout.LogsDir, name+".log"), r.Timeout)
-	if err != nil {
-		return nil, err
-	}
-	defer p.stop(exitGrace)
-
-	var hello greeting
-	if err := p.call(setup{r.Device, mode, r.Cold, r.Timer, r.Seed, r.storeLimit}, &hello); err != nil {
-		return nil, fmt.Errorf("start worker: %w", err)
-	} else if hello.Error != "" {
-		return nil, errors.New(hello.Error)
-	}
-	defer context.AfterFunc(ctx, kill)()
-
-	info := layout.Worker{
-		Version: layout.Version, Run: r.id, Round: round, Mode: mode, Cache: layout.Warm, Seed: int(r.Seed),
-		BudgetNS: int(r.budget(hello.GPU != nil)), MaxSamples: r.MaxSamples, Node: hello.Node,
-		PlannedCases: r.total / r.Rounds, PlannedRounds: r.Rounds, Provenance: r.provenance,
-	}
-	if r.Cold {
-		info.Cache = layout.Cold
-	}
-	dir := filepath.Join(r.Out, layout.ShardsDir, name)
-	shard, err := record.Create(dir, record.Origin{Worker: info, Number: r.workers, Start: hello.Start, GPU: hello.GPU, Creator: r.Creator})
-	if err != nil {
-		return nil, err
-	}
-	rest, err = r.feed(ctx, p, shard, info, queue)
-	if closeErr := shard.Close(); closeErr != nil {
-		return nil, cmp.Or(err, closeErr)
-	}
-	r.shards = append(r.shards, filepath.Join(dir, layout.AnchorFile))
-	return rest, err
+func (s *shift) owes(t task, round int, mode string) bool {
+	return slices.Contains(t.modes(s.Modes), mode) && s.ledger.Lacks(t.Order, round, mode)
 }
 
-// feed gives a worker the calibrations and then tasks, and returns the tasks that it did not reach.
-func (r *runner) feed(ctx context.Context, p *process, shard *record.Shard, info layout.Worker, queue []task) ([]task, error) {
-	// Ordinary tasks are numbered from 1, which leaves the negative numbers free.
-	var tasks []task
-	for i, name := range calibrations(r.Device.Kind == layout.CUDA) {
-		if t := (task{Workload: name, Order: -1 - i, Calibration: true}); !r.dropped[caseID{t.Order, info.Mode}] {
-			tasks = append(tasks, t)
-		}
-	}
-	first := len(tasks)
-	tasks = append(tasks, queue...)
-	retire := time.Now().Add(workerLife)
-	for i, t := range tasks {
-		doing := strings.TrimSpace(t.Workload + " " + t.Input.Name + t.Variant)
-		r.Observer.Progress(r.done, r.total, fmt.Sprintf("round %d, %s: %s", info.Round, info.Mode, doing))
-		c := r.ask(ctx, p, t, info.Round)
-		if err := shard.Write(c); err != nil {
-			return nil, err
-		}
-		if c.Status == layout.Interrupted {
-			return nil, ctx.Err()
-		}
-		if !t.Calibration {
-			r.done++
-		}
-		if !layout.Measured(c.Status) {
-			r.dropped[caseID{t.Order, info.Mode}] = true
-		}
-		// After a failure or a wrong result the device's memory or context may be spoilt.
-		if c.Status == layout.Failed || c.Status == layout.Wrong || i >= first && time.Now().After(retire) {
-			return tasks[max(i+1, first):], nil
-		}
-	}
-	return nil, nil
+func (s *shift) lacks(round int) bool {
+	return slices.ContainsFunc(s.batches, func(b batch) bool {
+		return slices.ContainsFunc(b, func(t task) bool {
+			return slices.ContainsFunc(s.Modes, func(mode string) bool { return s.owes(t, round, mode) })
+		})
+	})
 }
 
-func (r *runner) budget(onGPU bool) time.Duration {
-	if onGPU {
-		return cmp.Or(r.Budget, gpuBudget)
+// pass measures the rounds from first to last. Under a time limit its first worker
+// gets an equal part of the time, and the others leave out what that one did not reach.
+func (s *shift) pass(ctx context.Context, first, last int) error {
+	var cutoff time.Time
+	if parts := (last - first + 1) * len(s.Modes); !s.deadline.IsZero() && parts > 1 {
+		cutoff = time.Now().Add(time.Until(s.deadline) / time.Duration(parts))
 	}
-	return cmp.Or(r.Budget, hostBudget)
-}
-
-// ask has the worker run t, and returns what became of it even if the worker died.
-func (r *runner) ask(ctx context.Context, p *process, t task, round int) *record.Case {
-	device, processor := layout.CPU, hostProcessor()
-	onGPU := r.Device.Kind == layout.CUDA && !t.OnHost
-	if onGPU {
-		device, processor = r.deviceName, r.processor
-	}
-	req := request{
-		Task:   t,
-		Check:  r.Check == CheckAll || r.Check == CheckFirst && round == 1,
-		Limits: sample.Limits{Budget: r.budget(onGPU), MaxSamples: r.MaxSamples},
-	}
-	if !t.Calibration {
-		req.Energy = r.Energy
-		req.Capture, r.Capture = r.Capture, ""
-	}
-	c, start := new(record.Case), clock.Now()
-	if err := cmp.Or(ctx.Err(), p.call(req, c)); err != nil {
-		c = &record.Case{Interval: record.Interval{Start: start, End: clock.Now()}}
-		setOutcome(&c.Case, err)
-		if ctx.Err() != nil {
-			c.Status, c.Reason = layout.Interrupted, ""
+	postponed := map[int]bool{}
+	for round := first; round <= last; round++ {
+		tasks, modes := shuffled(s.batches, s.Seed, round), slices.Clone(s.Modes)
+		if round%2 == 0 {
+			slices.Reverse(modes) // a machine that drifts must not always favour one mode
+		}
+		for _, mode := range modes {
+			queue := slices.DeleteFunc(slices.Clone(tasks), func(t task) bool { return postponed[t.Order] || !s.owes(t, round, mode) })
+			if len(queue) == 0 {
+				continue
+			}
+			for begun := false; len(queue) > 0 && (!begun || !passed(cutoff)); begun = true {
+				var err error
+				if queue, err = s.work(ctx, round, mode, queue, cutoff); err != nil {
+					return err
+				}
+			}
+			for _, t := range queue {
+				postponed[t.Order] = true
+			}
+			cutoff = time.Time{}
 		}
 	}
-	c.Workload, c.Order, c.Input, c.Variant = t.Workload, max(t.Order, 0), t.Input, t.Variant
-	c.Device, c.Processor = device, processor
-	if t.DType != 0 {
-		c.DType = t.DType.String()
-	}
-	return c
+	return nil
 }
+
+func passed(t time.Time) bool { return !t.IsZero() && time.Now().After(t) }

@@ -22,11 +22,12 @@ import (
 	"github.com/sparsetrace/sparsetrace/kernels"
 	"github.com/sparsetrace/sparsetrace/kernels/cuda/driver"
 	"github.com/sparsetrace/sparsetrace/kernels/cuda/toolkit"
+	"github.com/sparsetrace/sparsetrace/kernels/hostmem"
 	"github.com/sparsetrace/sparsetrace/kernels/tensor"
 )
 
 // A worker is this same program, started with workerVariable set. It takes a setup
-// and answers with a greeting; then it answers each request with a record.Case.
+// and answers with a greeting; then it answers each request with a case.
 // The runner writes that to the shard while the worker waits. So libotf2 never
 // competes with a measurement, and a crash loses nothing that was finished.
 const workerVariable = "SPARSETRACE_WORKER"
@@ -63,6 +64,12 @@ type request struct {
 	Energy  time.Duration // see [Options.Energy]
 }
 
+type answer struct {
+	Case    *record.Case
+	Spoilt  bool // the device's memory or context may be, so the next case needs a fresh worker
+	Unlucky bool // the case failed for a cause that need not recur
+}
+
 // ServeIfWorker returns at once unless [Run] started this process as a worker.
 // Then it measures what it is asked to, and exits. A program that calls Run must
 // call this first thing, with a function that gives the same catalogue.
@@ -89,7 +96,7 @@ func serve(catalogue Catalogue) error {
 	}
 	requests, replies := gob.NewDecoder(inherit(requestFD, "requests")), gob.NewEncoder(inherit(replyFD, "replies"))
 
-	w := worker{catalogue: catalogue}
+	w := worker{catalogue: catalogue, recipes: map[int]*Recipe{}}
 	if err := requests.Decode(&w.setup); err != nil {
 		return err
 	}
@@ -132,6 +139,7 @@ type worker struct {
 	launches  activity.Source
 	monitor   *telemetry.Monitor
 	notes     []string // not yet sent
+	recipes   map[int]*Recipe
 
 	input    *Input
 	inputKey string
@@ -168,25 +176,45 @@ func (w *worker) close() {
 }
 
 // serve runs one round of one case.
-func (w *worker) serve(r request) *record.Case {
+func (w *worker) serve(r request) answer {
+	if t := &r.Task; t.Recipe != nil {
+		w.recipes[t.RecipeID] = t.Recipe
+	} else {
+		t.Recipe = w.recipes[t.RecipeID]
+	}
 	c := new(record.Case)
 	c.Start = clock.Now()
-	if err := w.measure(c, r); err != nil {
+	a := answer{Case: c}
+	if prepared, err := w.measure(c, r); err != nil {
 		setOutcome(&c.Case, err)
+		_, refused := errors.AsType[*kernels.MemoryError](err)
+		a.Unlucky = c.Status == layout.Failed && (refused || errors.Is(err, hostmem.ErrNoRoom))
+		// A kernel that does not compile has harmed nothing. One that ran may have, and a
+		// case that ran out of memory may hold some still.
+		a.Spoilt = c.Status != layout.Skipped && (prepared || a.Unlucky || c.Status == layout.Wrong || !w.deviceAnswers())
 	}
 	if w.monitor != nil && c.Readings == nil {
 		c.Readings = w.monitor.Drain()
 	}
 	c.Notes, w.notes = strings.Join(w.notes, "\n"), nil
 	c.End = clock.Now()
-	return c
+	return a
 }
 
-func (w *worker) measure(c *record.Case, r request) error {
+// deviceAnswers reports whether the device still works. After a fault, a CUDA context fails every call.
+func (w *worker) deviceAnswers() bool {
+	probe, err := w.device.Dense(tensor.New(tensor.Int64, 1))
+	if err == nil {
+		probe.Free()
+	}
+	return err == nil
+}
+
+func (w *worker) measure(c *record.Case, r request) (prepared bool, _ error) {
 	if w.device.GPU != nil && w.launches == nil && r.Task.Workload != layout.CalibrateUntracedLaunch {
 		var fallback, err error
 		if w.launches, fallback, err = w.device.TraceLaunches(w.Timer); err != nil {
-			return err
+			return false, err
 		}
 		if fallback != nil {
 			w.notes = append(w.notes, fmt.Sprint("GPU times come from event pairs, which read a few microseconds long: ", fallback))
@@ -195,13 +223,13 @@ func (w *worker) measure(c *record.Case, r request) error {
 	op, err := w.prepare(r.Task)
 	c.Prepare = record.Interval{Start: c.Start, End: clock.Now()}
 	if err != nil {
-		return err
+		return false, err
 	}
 	if op.Close != nil {
 		defer op.Close()
 	}
 	meter := Meter{Device: w.device, Limits: r.Limits, Cold: w.Cold && !r.Task.Calibration, Launches: w.launches, capture: r.Capture, monitor: w.monitor, energy: r.Energy}
-	return meter.measure(c, op, r.Check, r.Task.OnHost)
+	return true, meter.measure(c, op, r.Check, r.Task.OnHost)
 }
 
 func (w *worker) prepare(t task) (*Operation, error) {

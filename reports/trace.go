@@ -100,9 +100,11 @@ func readWorkers(r *otf2.Reader) ([]workerTrace, error) {
 // gather pools the workers' rounds into cases.
 func gather(workers []workerTrace) *Results {
 	// The results do not depend on the order in which shards were merged.
+	workers = slices.Clone(workers) // the caller saves them as they were
 	slices.SortStableFunc(workers, func(a, b workerTrace) int {
 		return cmp.Or(cmp.Compare(a.Run, b.Run), cmp.Compare(a.Round, b.Round), cmp.Compare(a.Mode, b.Mode))
 	})
+	dropSuperseded(workers)
 	results := &Results{Format: resultsFormat, Version: resultsVersion, Partial: partial(workers), Cases: []*Case{}, Calibrations: []*Case{}, Runs: map[string]Run{}}
 	type roundID struct {
 		Key
@@ -157,26 +159,56 @@ func gather(workers []workerTrace) *Results {
 	return results
 }
 
+// A plannedCase is a case in all its modes, throughout the tasks and resumptions of a run.
+type plannedCase struct {
+	plan  string
+	order int
+}
+
+// planOf goes by the run where there is no plan, as in traces of the first release.
+func planOf(w workerTrace) string { return cmp.Or(w.Plan, w.Run) }
+
+func counts(c caseRound) bool { return c.Status != layout.Interrupted && !c.IsCalibration() }
+
+// dropSuperseded removes the rounds that a case had before it was started again.
+func dropSuperseded(workers []workerTrace) {
+	latest := map[plannedCase]int{}
+	for _, w := range workers {
+		for _, c := range w.Cases {
+			if id := (plannedCase{planOf(w), c.Order}); counts(c) && c.Attempt > latest[id] {
+				latest[id] = c.Attempt
+			}
+		}
+	}
+	if len(latest) == 0 {
+		return
+	}
+	for i, w := range workers {
+		workers[i].Cases = slices.DeleteFunc(slices.Clone(w.Cases), func(c caseRound) bool {
+			return counts(c) && c.Attempt < latest[plannedCase{planOf(w), c.Order}]
+		})
+	}
+}
+
 // partial reports whether any run lacks a case or a round that it planned, as one
-// does that was interrupted, killed or cut short by an error.
+// does that was interrupted, killed or cut short by an error, or that lacks a task.
 func partial(workers []workerTrace) bool {
 	type caseID struct {
-		run, mode string
-		order     int
+		plannedCase
+		mode string
 	}
 	rounds := map[caseID][]int{}
 	settled := map[caseID]bool{} // those that need no more rounds
-	planned := map[string]int{}  // by run
+	planned := map[string]int{}
 	for _, w := range workers {
-		planned[w.Run] = w.PlannedCases
+		planned[planOf(w)] = w.PlannedCases
 		for _, c := range w.Cases {
-			if c.Status == layout.Interrupted || c.IsCalibration() {
+			if !counts(c) {
 				continue
 			}
-			// Workers are in order of round, so a repeated round follows itself.
-			id := caseID{w.Run, w.Mode, c.Order}
-			if seen := rounds[id]; len(seen) == 0 || seen[len(seen)-1] != w.Round {
-				rounds[id] = append(seen, w.Round)
+			id := caseID{plannedCase{planOf(w), c.Order}, w.Mode}
+			if i, seen := slices.BinarySearch(rounds[id], w.Round); !seen {
+				rounds[id] = slices.Insert(rounds[id], i, w.Round)
 			}
 			if !layout.Measured(c.Status) || len(rounds[id]) >= w.PlannedRounds {
 				settled[id] = true
@@ -184,7 +216,7 @@ func partial(workers []workerTrace) bool {
 		}
 	}
 	for id := range settled {
-		planned[id.run]--
+		planned[id.plan]--
 	}
 	return slices.Max(slices.Collect(maps.Values(planned))) > 0
 }

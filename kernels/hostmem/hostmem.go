@@ -5,9 +5,12 @@
 package hostmem
 
 import (
+	"errors"
 	"fmt"
 	"math"
+	"os"
 	"runtime/debug"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/prometheus/procfs"
@@ -17,6 +20,16 @@ import (
 // smallRequest is the size below which Check does not ask the kernel, because
 // asking would cost more than allocating.
 const smallRequest = 16 << 20
+
+// ErrNoRoom is matched by the error of [Check].
+var ErrNoRoom = errors.New("not enough memory")
+
+type noRoom struct{ need, have string }
+
+func (e noRoom) Error() string {
+	return fmt.Sprintf("needs %s of memory, and %s is available", e.need, e.have)
+}
+func (noRoom) Unwrap() error { return ErrNoRoom }
 
 // Available returns the bytes that this process can still take: the least of
 // what the machine, every control group around the process, and its limit on
@@ -41,7 +54,16 @@ func Check(count, size int) error {
 	if need < math.MaxInt {
 		amount = humanize.IBytes(uint64(need))
 	}
-	return fmt.Errorf("needs %s of memory, and %s is available", amount, humanize.IBytes(uint64(have)))
+	return noRoom{amount, humanize.IBytes(uint64(have))}
+}
+
+// Kills returns how many processes the kernel has killed for lack of memory, on the
+// whole machine or in any control group. It is zero if the kernel does not say.
+func Kills() (kills int) {
+	text, _ := os.ReadFile("/proc/vmstat")
+	_, rest, _ := strings.Cut(string(text), "\noom_kill ")
+	_, _ = fmt.Sscan(rest, &kills)
+	return kills
 }
 
 func available(procRoot string) int {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"path/filepath"
 
 	"github.com/sparsetrace/sparsetrace/harness"
@@ -16,11 +15,11 @@ type mergeCommand struct {
 	Out   string `required:"" placeholder:"DIR" help:"A new or empty folder for the trace and results.json."`
 	IDMap string `name:"idmap" default:"both" enum:"both,dense,sparse" help:"Mode of the mapping tables: ${enum}. both gives each worker's tables the mode that it ran in."`
 
-	TraceOnly bool `help:"Write no results.json. The merge then reads no events, and takes the same time however many there are."`
+	TraceOnly bool `help:"Write no results.json."`
 }
 
 func (*mergeCommand) Help() string {
-	return `Rounds of the same case on the same kind of device are pooled. The inputs are not changed.
+	return `Rounds of the same case on the same kind of device are pooled. Missing shards and tasks are named. The inputs are not changed.
 
 Examples:
 
@@ -35,27 +34,25 @@ func (c *mergeCommand) Run(a *app) error {
 	if err := harness.CheckUnused(c.Out); err != nil {
 		return err
 	}
-	var anchors []string
+	var found harness.Finder
 	for _, dir := range c.Dirs {
-		found, unfinished, err := harness.FindTraces(dir)
-		if err != nil {
+		if err := found.Add(dir); err != nil {
 			return err
 		}
-		for _, dir := range unfinished {
-			a.note(fmt.Sprintf("left out %s, which holds no complete trace", dir))
-		}
-		anchors = append(anchors, found...)
+	}
+	for _, note := range found.Notes() {
+		a.note(note)
 	}
 	mode := c.IDMap
 	if mode == "both" {
 		mode = ""
 	}
-	if err := harness.Merge(c.Out, anchors, mode); err != nil {
+	if err := harness.Merge(c.Out, found.Anchors, mode); err != nil {
 		return err
 	}
 	if !c.TraceOnly {
 		// Other programs' traces merge too, but have no results.
-		if _, err := reports.Digest(c.Out); err == nil {
+		if _, err := reports.Digest(c.Out, found.Anchors...); err == nil {
 			a.noteWritten(c.Out)
 			return nil
 		} else if !errors.Is(err, reports.ErrNoRun) {

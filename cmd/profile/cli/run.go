@@ -13,6 +13,7 @@ import (
 
 	"github.com/sparsetrace/sparsetrace/harness"
 	"github.com/sparsetrace/sparsetrace/harness/layout"
+	"github.com/sparsetrace/sparsetrace/harness/slurm"
 	"github.com/sparsetrace/sparsetrace/reports"
 )
 
@@ -25,13 +26,17 @@ const (
 type runCommand struct {
 	Workloads []string `arg:"" optional:"" name:"workload" help:"Names or globs from \"profile list\". Default: all, unless --expr is given."`
 
-	Out    string `placeholder:"DIR" help:"A new or empty folder for the trace and results.json. Default: runs/DATE-TIME."`
-	Format string `default:"table" enum:"table,markdown,csv,json" help:"Format of the report: ${enum}."`
+	Out    string `placeholder:"DIR" help:"A new or empty folder for the trace and results.json. Default: runs/DATE-TIME, or runs/slurm-JOB for the tasks of a job."`
+	Format string `default:"table" enum:"table,markdown,csv,json,html" help:"Format of the report: ${enum}."`
 
 	Rounds int `group:"Measuring" default:"6" help:"Fresh processes that measure each case."`
 	CaseFlags
 	EnergyFlags
 	CaptureFlags
+
+	Resume    bool          `group:"Clusters" help:"Complete the run in --out, or start it if there is none. The other flags must be as they were."`
+	TimeLimit time.Duration `group:"Clusters" placeholder:"TIME" help:"End within this time, merge included, with as many whole rounds as fit."`
+	Task      *slurm.Task   `group:"Clusters" placeholder:"I/N" env:"SPARSETRACE_TASK" help:"Measure the Ith of N shares of the cases. Default: from srun and the job array. 1/1 measures all."`
 }
 
 func (*runCommand) Help() string {
@@ -41,7 +46,8 @@ Examples:
 
   profile run --matrix web.mtx --out run1
   profile run 'col-*' --matrix rmat:22x16 --dtype float32,float64
-  profile run --matrix web.mtx --expr 'A[::2, [3,0]]' --cache cold`
+  profile run --matrix web.mtx --expr 'A[::2, [3,0]]' --cache cold
+  srun -n 4 --gpus-per-task 1 profile run --out run1 --resume --time-limit 55m`
 }
 
 // Validate is called by the parser.
@@ -49,24 +55,54 @@ func (c *runCommand) Validate() error {
 	if c.Rounds < 1 || c.Rounds > maxRounds {
 		return fmt.Errorf("--rounds must be from 1 to %d", maxRounds)
 	}
+	switch {
+	case c.TimeLimit < 0:
+		return errors.New("--time-limit must not be negative")
+	case c.Resume && c.Out == "":
+		return errors.New("--resume needs the run's folder as --out")
+	case c.Resume && c.Capture != "":
+		return errors.New("--capture cannot be combined with --resume")
+	}
 	return c.check()
+}
+
+// place says which task this is, and finds a folder on which all tasks agree.
+func (c *runCommand) place(o *harness.Options) (err error) {
+	if c.Task != nil {
+		o.Task = *c.Task
+	} else if o.Task, err = slurm.Current(); err != nil {
+		return fmt.Errorf("%w; or give each task its share with --task I/N", err)
+	}
+	switch {
+	case o.Task.Count <= 1:
+		o.Out = cmp.Or(c.Out, defaultOut(time.Now()))
+	case c.Capture != "":
+		return fmt.Errorf("--capture saves one case, and this is one of %d tasks; start one, or pass --task 1/1", o.Task.Count)
+	case c.Out == "" && c.Task != nil:
+		return errors.New("--task needs an --out that all tasks share")
+	default:
+		o.Out = cmp.Or(c.Out, filepath.Join(runsDir, o.Task.Launch))
+	}
+	return nil
 }
 
 func (c *runCommand) options(catalogue harness.Catalogue) (harness.Options, error) {
 	o := harness.Options{
-		Device: c.Device, Rounds: c.Rounds, Seed: c.Seed, Check: c.Check,
+		Rounds: c.Rounds, Seed: c.Seed, Check: c.Check,
 		Budget: c.Budget, MaxSamples: c.MaxSamples, Cold: c.Cache == layout.Cold, Timer: c.Timer, Timeout: c.Timeout,
-		Out: cmp.Or(c.Out, defaultOut(time.Now())), Creator: versionLine(),
+		Creator: versionLine(), Resume: c.Resume, TimeLimit: c.TimeLimit,
 	}
-	if err := c.choose(&o, catalogue, c.Workloads); err != nil {
+	if err := cmp.Or(c.place(&o), c.choose(&o, catalogue, c.Workloads)); err != nil {
 		return o, err
 	}
 	return o, cmp.Or(c.EnergyFlags.apply(&o), c.CaptureFlags.apply(&o, catalogue))
 }
 
+const runsDir = "runs"
+
 // defaultOut returns a folder name that is not taken yet.
 func defaultOut(now time.Time) string {
-	stem := filepath.Join("runs", now.Format("20060102-150405"))
+	stem := filepath.Join(runsDir, now.Format("20060102-150405"))
 	dir := stem
 	for n := 2; ; n++ {
 		if _, err := os.Lstat(dir); err != nil {
@@ -77,29 +113,45 @@ func defaultOut(now time.Time) string {
 }
 
 func (c *runCommand) Run(a *app) error {
+	if err := a.checkStdout(c.Format); err != nil {
+		return err
+	}
 	catalogue := a.catalogue()
 	options, err := c.options(catalogue)
 	if err != nil {
 		return usageError{err}
 	}
+	_, err = a.measure(catalogue, options, c.Format)
+	return c.CaptureFlags.finish(a, options, err)
+}
+
+// measure makes a run and prints its report. The results are nil if there are none,
+// or if they are left to another task.
+func (a *app) measure(catalogue harness.Catalogue, o harness.Options, format string) (results *reports.Results, _ error) {
 	ctx, stop := a.interruptible()
 	defer stop()
 
 	progress := newProgress(a)
-	options.Observer = progress
-	traced, err := harness.Run(ctx, catalogue, options)
-	progress.close()
-	err = interruption(err)
-	if !traced {
+	o.Observer = progress
+	o.AfterShard = func(anchor string) { _ = reports.SaveRounds(anchor) } // without them, Digest reads the events
+	o.AfterMerge = func(dir string, shards []string) (err error) {
+		results, err = reports.Digest(dir, shards...)
 		return err
 	}
-	results, reportErr := reports.Digest(options.Out)
-	if reportErr != nil {
-		return cmp.Or(err, reportErr)
+	traced, err := harness.Run(ctx, catalogue, o)
+	progress.close()
+	if err = interruption(err); !traced {
+		return nil, err
 	}
-	reportErr = results.Write(a.stdout, c.Format)
-	a.noteWritten(options.Out)
-	return cmp.Or(outcome(results), err, reportErr)
+	reportErr := writeResults(a.stdout, results, o.Out, format)
+	a.noteWritten(o.Out)
+	if failure := outcome(results); failure != nil {
+		if err != nil {
+			a.note(err.Error())
+		}
+		return results, failure
+	}
+	return results, cmp.Or(err, reportErr)
 }
 
 // interruption returns err, or for a cancelled context an error that says why it was.

@@ -1,18 +1,18 @@
 // Package share lets the processes of a run build each large array once.
 //
 // A store is an anonymous file in memory that the runner passes to its workers.
-// It has no name, so nothing is left behind however the run ends. One process
-// uses it at a time.
+// It has no name, so nothing is left behind however the run ends. Several
+// processes may use it at once, each through one Store.
 package share
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -65,20 +65,44 @@ func Create() (*os.File, error) {
 // Open reads the store in file, and lets it grow to limit bytes.
 func Open(file *os.File, limit int) (*Store, error) {
 	s := &Store{file: file, limit: int64(limit), entries: map[string]*entry{}}
+	return s, s.update(func() error { return nil })
+}
+
+// update reads the entries that other processes have added, and calls then before
+// they can add more.
+func (s *Store) update(then func() error) error {
+	// The file is in this host's memory, and the lock ends with its process.
+	lock := func(kind int16) (err error) {
+		for err = unix.EINTR; errors.Is(err, unix.EINTR); {
+			err = unix.FcntlFlock(s.file.Fd(), unix.F_SETLKW, &unix.Flock_t{Type: kind})
+		}
+		return err
+	}
+	if err := lock(unix.F_WRLCK); err != nil {
+		return fmt.Errorf("lock shared inputs: %w", err)
+	}
+	err := s.scan()
+	if err == nil {
+		err = then()
+	}
+	return cmp.Or(err, lock(unix.F_UNLCK))
+}
+
+func (s *Store) scan() error {
 	for {
 		var length [lengthBytes]byte
-		_, err := file.ReadAt(length[:], s.end)
+		_, err := s.file.ReadAt(length[:], s.end)
 		if errors.Is(err, io.EOF) || err == nil && length == [lengthBytes]byte{} {
 			// Whatever a dead writer left must not be taken for a later entry's length.
-			return s, file.Truncate(s.end)
+			return s.file.Truncate(s.end)
 		}
 		var h header
 		size := int64(binary.LittleEndian.Uint64(length[:]))
 		if err == nil {
-			err = json.NewDecoder(io.NewSectionReader(file, s.end+lengthBytes, size)).Decode(&h)
+			err = json.NewDecoder(io.NewSectionReader(s.file, s.end+lengthBytes, size)).Decode(&h)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("read shared inputs: %w", err)
+			return fmt.Errorf("read shared inputs: %w", err)
 		}
 		s.add(s.place(h, size))
 	}
@@ -102,6 +126,11 @@ func roundUp[T int | int64](n, unit T) T { return (n + unit - 1) / unit * unit }
 // returns those of build, and keeps a copy if there is room.
 func (s *Store) Get(key string, build func() ([]tensor.Tensor, error)) ([]tensor.Tensor, error) {
 	key = fmt.Sprintf("%+q", key) // JSON would not keep a file name that is not UTF-8
+	if s.entries[key] == nil {
+		if err := s.update(func() error { return nil }); err != nil {
+			return nil, err
+		}
+	}
 	if e, ok := s.entries[key]; ok {
 		return s.load(e)
 	}
@@ -109,12 +138,14 @@ func (s *Store) Get(key string, build func() ([]tensor.Tensor, error)) ([]tensor
 	if err != nil {
 		return nil, err
 	}
-	if err := s.put(key, tensors); err != nil {
+	return tensors, s.update(func() error {
+		if s.entries[key] != nil || s.put(key, tensors) == nil {
+			return nil
+		}
 		// Under a limit on file size, say. Later callers build their own.
 		s.limit = 0
-		return tensors, s.file.Truncate(s.end)
-	}
-	return tensors, nil
+		return s.file.Truncate(s.end)
+	})
 }
 
 func (s *Store) put(key string, tensors []tensor.Tensor) error {
@@ -163,27 +194,12 @@ func (s *Store) load(e *entry) ([]tensor.Tensor, error) {
 		if a.DType == 0 {
 			continue
 		}
-		if tensors[i], err = views[a.DType](data[a.Start:a.End]).Reshape(a.Shape...); err != nil {
+		if tensors[i], err = tensor.View(a.DType, data[a.Start:a.End], a.Shape...); err != nil {
 			return nil, err
 		}
 	}
 	e.tensors = tensors
 	return tensors, nil
-}
-
-var views = [...]func([]byte) tensor.Tensor{
-	tensor.Bool: view[bool],
-	tensor.Int8: view[int8], tensor.Int16: view[int16], tensor.Int32: view[int32], tensor.Int64: view[int64],
-	tensor.Uint8: view[uint8], tensor.Uint16: view[uint16], tensor.Uint32: view[uint32], tensor.Uint64: view[uint64],
-	tensor.Float32: view[float32], tensor.Float64: view[float64],
-	tensor.Complex64: view[complex64], tensor.Complex128: view[complex128],
-}
-
-func view[T tensor.Element](data []byte) tensor.Tensor {
-	if len(data) == 0 {
-		return tensor.Of([]T{})
-	}
-	return tensor.Of(unsafe.Slice((*T)(unsafe.Pointer(&data[0])), len(data)/tensor.DTypeOf[T]().Size()))
 }
 
 // Sparse is Get for a sparse array.
