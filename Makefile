@@ -19,7 +19,7 @@ LIBOTF2 := .deps/otf2$(VARIANT)/libotf2.so.10
 FIND_LIBOTF2 := $(if $(VARIANT),[ -n "$${SPARSETRACE_LIBOTF2:-}" ] &&) sh .ci/find-libotf2
 FETCH_LIBOTF2 = [ -n "$${SPARSETRACE_LIBOTF2:-}" ] || [ -f $(LIBOTF2) -a -f $(dir $(LIBOTF2))LICENSE ] || { $(FIND_LIBOTF2); } >/dev/null || \
 	ARCH=$(CROSS) sh .ci/fetch-libotf2 $(dir $(LIBOTF2)) $(if $(GLIBC),$(CC) $(SYSROOT_FLAGS))
-INSTALL_INTO = GO='$(GO)' bash .ci/install $(PROGRAM) "$$($(FIND_LIBOTF2) || echo $(LIBOTF2))"
+INSTALL_INTO = GO='$(GO)' bash .ci/install $(PROGRAM) "$$($(FIND_LIBOTF2) || echo "$${SPARSETRACE_LIBOTF2:-$(LIBOTF2)}")"
 
 # NVIDIA's headers deprecate much of what go-nvml and gorgonia.org/cu wrap.
 export CGO_CFLAGS := -O2 -g -Wno-deprecated-declarations $(CGO_CFLAGS)
