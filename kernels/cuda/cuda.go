@@ -3,6 +3,8 @@
 // The kernels are CUDA C++, embedded in the binary. NVRTC compiles each one for
 // the card at hand when it is first used, and the result is cached on disk.
 // Building needs no CUDA toolkit; running needs the driver and NVRTC.
+//
+// To run kernels of your own, see [GPU.Load], [GPU.NewBuffer] and [GPU.Run].
 package cuda
 
 import (

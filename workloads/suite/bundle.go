@@ -2,6 +2,7 @@ package suite
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -83,12 +84,16 @@ func (s *Suite) gather() {
 	}
 }
 
+func languageOf(file string) params.Language {
+	return cmp.Or(map[string]params.Language{".cubin": params.Cubin, ".ptx": params.PTX}[strings.ToLower(filepath.Ext(file))], params.CUDA)
+}
+
 func readSource(dir, name string, include []string) (source, error) {
-	switch strings.ToLower(filepath.Ext(name)) {
-	case ".cubin":
+	switch languageOf(name) {
+	case params.Cubin:
 		image, err := readFile(within(dir, name), maxImage)
 		return source{Language: params.Cubin, Files: []params.File{{Name: name, Image: image}}}, err
-	case ".ptx":
+	case params.PTX:
 		text, err := readFile(within(dir, name), maxImage)
 		return source{Language: params.PTX, Files: []params.File{{Name: name, Text: string(bytes.ToValidUTF8(text, nil))}}}, err
 	}

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -113,6 +114,11 @@ func (s *Suite) parse() error {
 	if len(s.operations)+len(s.workloads)+len(s.expressions) == 0 {
 		r.fail(root, "there is nothing to run: add an [op.NAME] with a launch, or workloads, or expressions")
 	}
+	for _, a := range shared.axes {
+		if !slices.ContainsFunc(s.operations, func(op *operation) bool { return op.err != nil || op.axis(a.name) != nil }) {
+			r.err = cmp.Or(r.err, a.unused("any operation"))
+		}
+	}
 	return r.err
 }
 
@@ -124,7 +130,7 @@ func (s *Suite) takeDTypes(r *reader, shared *settings) {
 		}
 		for _, value := range a.values {
 			if _, err := tensor.ParseDType(spell(value)); err != nil {
-				r.fail(&node{place: a.place}, "%w", err)
+				r.err = cmp.Or(r.err, a.errorf("%w", err))
 			}
 			s.DTypes = append(s.DTypes, spell(value))
 		}

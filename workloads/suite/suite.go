@@ -44,6 +44,7 @@ type Suite struct {
 	matrices, workloads, expressions []text
 	operations                       []*operation
 	points                           []point
+	byName                           map[string]point
 }
 
 // Open reads a suite file and the source files that it names.
@@ -75,6 +76,13 @@ func (s *Suite) expand() error {
 			return op.errorf("the suite has over %d points", maxPoints)
 		}
 	}
+	s.byName = map[string]point{}
+	for _, p := range s.points {
+		if _, taken := s.byName[p.workloadName()]; taken {
+			return p.errorf("two points are named %s", p.workloadName())
+		}
+		s.byName[p.workloadName()] = p
+	}
 	return nil
 }
 
@@ -102,8 +110,8 @@ func Register(c *harness.Catalogue) {
 }
 
 func (s *Suite) point(name string) (point, error) {
-	if i := slices.IndexFunc(s.points, func(p point) bool { return p.workloadName() == name }); i >= 0 {
-		return s.points[i], nil
+	if p, ok := s.byName[name]; ok {
+		return p, nil
 	}
 	return point{}, fmt.Errorf("%s has no workload %s", s.Path, name)
 }

@@ -31,7 +31,7 @@ func (op *operation) settle() error {
 		if a.name == "dtype" {
 			return a.errorf("sweep.dtype belongs at the top of the file, since it holds for every operation")
 		} else if !used[a.name] {
-			return a.errorf("nothing in %s uses the axis %s; to make it a macro, add defines.%[2]s = %[2]q", op.name, a.name)
+			return a.unused(op.name)
 		}
 	}
 	op.axes = slices.DeleteFunc(op.axes, func(a axis) bool { return !used[a.name] })
@@ -42,6 +42,10 @@ func (op *operation) settle() error {
 		}
 	}
 	return nil
+}
+
+func (a axis) unused(where string) error {
+	return a.errorf("nothing in %s uses the axis %s; to make it a macro, add defines.%[2]s = %[2]q", where, a.name)
 }
 
 // checkNames refuses a name with two meanings.
@@ -78,12 +82,14 @@ func (op *operation) usedNames() map[string]bool {
 	for _, l := range op.launches {
 		queue = append(queue, l.template, l.config, l.arguments)
 	}
-	for _, define := range op.defines {
-		queue = append(queue, define.string)
-	}
-	for _, option := range op.options {
-		_, value, _ := strings.Cut(option.string, "=")
-		queue = append(queue, value)
+	if languageOf(op.source.string) == params.CUDA {
+		for _, define := range op.defines {
+			queue = append(queue, define.string)
+		}
+		for _, option := range op.options {
+			_, value, _ := strings.Cut(option.string, "=")
+			queue = append(queue, value)
+		}
 	}
 	inFile := func(name string) string { return strings.Join(placeholder.FindAllString(name, -1), "") }
 	used := map[string]bool{}

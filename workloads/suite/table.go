@@ -14,6 +14,8 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
+const maxKeys = 1000
+
 // A place is where something stands in a suite file.
 type place struct {
 	file         string
@@ -140,6 +142,10 @@ func (r *reader) table(n *node, f func(key string, value *node)) {
 	values, ok := n.value.(map[string]any)
 	if !ok {
 		r.fail(n, "%s must be a table, such as [%[1]s] or { key = value }", n.key)
+	}
+	if len(values) > maxKeys {
+		r.fail(n, "a table may have up to %d keys", maxKeys)
+		return
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(values), func(a, b string) int {
 		return cmp.Or(cmp.Compare(n.children[a].offset, n.children[b].offset), cmp.Compare(a, b))

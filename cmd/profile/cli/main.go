@@ -9,6 +9,7 @@ import (
 
 	"github.com/sparsetrace/sparsetrace/harness"
 	"github.com/sparsetrace/sparsetrace/workloads"
+	"github.com/sparsetrace/sparsetrace/workloads/replay"
 	"github.com/sparsetrace/sparsetrace/workloads/suite"
 )
 
@@ -33,6 +34,7 @@ func Main(own ...harness.Definition) {
 func builtIn() harness.Catalogue {
 	catalogue := workloads.Catalogue()
 	suite.Register(&catalogue)
+	replay.Register(&catalogue)
 	return catalogue
 }
 

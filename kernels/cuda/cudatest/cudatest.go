@@ -27,10 +27,8 @@ func Simulated() bool { return os.Getenv("SHIM_MODULES") != "" }
 // Open opens the first GPU for the length of the test, or skips the test.
 func Open(t testing.TB) *cuda.GPU {
 	t.Helper()
+	Need(t)
 	gpu, err := cuda.Open(0)
-	if errors.Is(err, driver.ErrNoGPU) && !Simulated() {
-		testneed.Missing(t, "gpu", err)
-	}
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -45,7 +43,9 @@ func Open(t testing.TB) *cuda.GPU {
 // Need skips the test unless there is a GPU.
 func Need(t testing.TB) {
 	t.Helper()
-	Open(t)
+	if _, err := driver.Count(); errors.Is(err, driver.ErrNoGPU) && !Simulated() {
+		testneed.Missing(t, "gpu", err)
+	}
 }
 
 // Include returns the folder of cuda.h and nvrtc.h, or skips the test.

@@ -5,6 +5,9 @@
 // and a stray access or a barrier that only some threads reach fails the launch.
 // It cannot show races between blocks, and its times mean nothing. Only tests may
 // import it.
+//
+// [New] gives a driver in this process. [Install] gives libraries that stand in for
+// CUDA's own, so that any program can be tested whole.
 package shim
 
 import (
