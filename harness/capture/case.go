@@ -18,10 +18,10 @@ import (
 // and whether it was right. It adds the operation and the digest of its output.
 func Enable(op *harness.Operation, env *harness.Env, describe func(*params.Capture) error) {
 	c := params.Capture{
-		Workload: env.Case.Workload, Input: env.Case.Input, Variant: env.Case.Variant, Processor: env.Case.Processor,
+		Workload: env.Case.Workload, Input: env.Case.Input, Processor: env.Case.Processor,
 		Mode: layout.Dense, Seed: int(env.Seed), Status: layout.Timed,
 	}
-	c.DType, _ = tensor.ParseDType(env.Case.DType) // a case with a variant has none
+	c.DType, _ = tensor.ParseDType(env.Case.DType) // the harness spelt it
 	if env.SparseMap {
 		c.Mode = layout.Sparse
 	}

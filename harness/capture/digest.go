@@ -41,7 +41,7 @@ func Digest[T any](outputs ...T) string {
 			if fill.Len() == 0 {
 				fill = tensor.New(a.Values.DType())
 			}
-			fmt.Fprintln(hash, "sparse", a.Values.DType(), a.Shape, a.Stored(), valueBytes(fill), sumOfEntries(a))
+			fmt.Fprintf(hash, "sparse %v %v %d %d %d\n", a.Values.DType(), a.Shape, a.Stored(), valueBytes(fill), sumOfEntries(a))
 		}
 	}
 	return fmt.Sprintf("%x", hash.Sum128().Bytes())

@@ -28,7 +28,7 @@ import (
 func version1() *params.Capture {
 	return &params.Capture{
 		Workload: "spmv", Input: layout.Input{Name: "a.mtx", Shape: "2x3", Entries: 1, Rows: 2, LongestRow: 3, Hash: "abc"},
-		Variant: "v", DType: tensor.Float64, Mode: "sparse", Seed: 4, Processor: "P", Entries: 5, Bytes: 6 << 30,
+		DType: tensor.Float64, Mode: "sparse", Seed: 4, Processor: "P", Entries: 5, Bytes: 6 << 30,
 		Status: "wrong", Digest: "d", Answer: "a",
 		Builtin: &params.Builtin{
 			Action: params.Set, To: tensor.CSC,

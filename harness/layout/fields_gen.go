@@ -1,5 +1,5 @@
 // Code generated from harness/params/definitions.toml. DO NOT EDIT.
-// SHA-256 of the input: 9703c793abaf9bead54fdeca5d06133ee81fb8d50bed8a02b273714b00b87d8e
+// SHA-256 of the input: 91de4f5e92db7a255d907322460d67d0698d8f3c1a75109640892e118c2ee24c
 
 package layout
 

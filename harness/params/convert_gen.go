@@ -1,5 +1,5 @@
 // Code generated from harness/params/definitions.toml. DO NOT EDIT.
-// SHA-256 of the input: 9703c793abaf9bead54fdeca5d06133ee81fb8d50bed8a02b273714b00b87d8e
+// SHA-256 of the input: 91de4f5e92db7a255d907322460d67d0698d8f3c1a75109640892e118c2ee24c
 
 package params
 
@@ -425,18 +425,17 @@ func (e *encoder) Capture(v Capture) slot {
 	return e.table([]slot{
 		0:  e.string(v.Workload),
 		1:  e.Input(v.Input),
-		2:  e.string(v.Variant),
-		3:  e.DType(v.DType),
-		4:  e.string(v.Mode),
-		5:  e.int(v.Seed),
-		6:  e.string(v.Processor),
-		7:  e.int(v.Entries),
-		8:  e.int(v.Bytes),
-		9:  e.string(v.Status),
-		10: e.string(v.Digest),
-		11: e.string(v.Answer),
-		12: encodeOptional(v.Builtin, e.Builtin),
-		13: encodeOptional(v.Kernels, e.Kernels),
+		2:  e.DType(v.DType),
+		3:  e.string(v.Mode),
+		4:  e.int(v.Seed),
+		5:  e.string(v.Processor),
+		6:  e.int(v.Entries),
+		7:  e.int(v.Bytes),
+		8:  e.string(v.Status),
+		9:  e.string(v.Digest),
+		10: e.string(v.Answer),
+		11: encodeOptional(v.Builtin, e.Builtin),
+		12: encodeOptional(v.Kernels, e.Kernels),
 	})
 }
 
@@ -445,17 +444,16 @@ func (d *decoder) Capture(at int) Capture {
 	return Capture{
 		Workload:  d.string(field(0)),
 		Input:     d.Input(field(1)),
-		Variant:   d.string(field(2)),
-		DType:     d.DType(field(3)),
-		Mode:      d.string(field(4)),
-		Seed:      d.int(field(5)),
-		Processor: d.string(field(6)),
-		Entries:   d.int(field(7)),
-		Bytes:     d.int(field(8)),
-		Status:    d.string(field(9)),
-		Digest:    d.string(field(10)),
-		Answer:    d.string(field(11)),
-		Builtin:   decodeOptional(field(12), d.Builtin),
-		Kernels:   decodeOptional(field(13), d.Kernels),
+		DType:     d.DType(field(2)),
+		Mode:      d.string(field(3)),
+		Seed:      d.int(field(4)),
+		Processor: d.string(field(5)),
+		Entries:   d.int(field(6)),
+		Bytes:     d.int(field(7)),
+		Status:    d.string(field(8)),
+		Digest:    d.string(field(9)),
+		Answer:    d.string(field(10)),
+		Builtin:   decodeOptional(field(11), d.Builtin),
+		Kernels:   decodeOptional(field(12), d.Kernels),
 	}
 }

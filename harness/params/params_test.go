@@ -124,6 +124,15 @@ func TestScalarsKeepTheirBits(t *testing.T) {
 	}
 }
 
+func TestBools(t *testing.T) {
+	e, want := newEncoder(nil), []bool{true, false, true}
+	d := decoder{buffer: e.finish(e.table([]slot{e.bool(false), e.bool(true), encodeList(e, want, e.bool)}))}
+	field := d.table(0)
+	if got := decodeList(&d, field(2), 1, d.bool); d.bool(field(0)) || !d.bool(field(1)) || !slices.Equal(got, want) {
+		t.Errorf("got %v, %v and %v", d.bool(field(0)), d.bool(field(1)), got)
+	}
+}
+
 func TestWhatCannotBeSavedIsRefused(t *testing.T) {
 	for want, c := range map[string]*Capture{
 		"a expr.File cannot be saved": {Builtin: &Builtin{Expr: expr.Expr{Value: expr.File{}}}},
@@ -141,7 +150,7 @@ func TestManyReferencesToOneValueAreBounded(t *testing.T) {
 	e := newEncoder(nil)
 	program := e.Program(Program{Options: slices.Repeat([]string{"-"}, 2000)})
 	programs := encodeList(e, make([]int, 2000), func(int) slot { return program })
-	if _, err := Decode(e.finish(e.table([]slot{13: e.table([]slot{0: programs})})), nil); !errors.Is(err, errTooLarge) {
+	if _, err := Decode(e.finish(e.table([]slot{12: e.table([]slot{0: programs})})), nil); !errors.Is(err, errTooLarge) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -152,7 +161,7 @@ func TestLaterFieldsAreSkippedAndLaterEnumValuesAreNot(t *testing.T) {
 		t.Errorf("got %+v, %v", c, err)
 	}
 	e = newEncoder(nil)
-	if _, err := Decode(e.finish(e.table([]slot{3: number(1, 200)})), nil); err == nil || !strings.Contains(err.Error(), "knows no tensor.DType with the number 200") {
+	if _, err := Decode(e.finish(e.table([]slot{2: number(1, 200)})), nil); err == nil || !strings.Contains(err.Error(), "knows no tensor.DType with the number 200") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/sparsetrace/sparsetrace/harness"
@@ -14,6 +15,7 @@ import (
 	"github.com/sparsetrace/sparsetrace/harness/params"
 	"github.com/sparsetrace/sparsetrace/kernels"
 	"github.com/sparsetrace/sparsetrace/kernels/reference"
+	"github.com/sparsetrace/sparsetrace/kernels/tensor"
 	"github.com/sparsetrace/sparsetrace/workloads"
 	"github.com/sparsetrace/sparsetrace/workloads/suite/execute"
 )
@@ -30,11 +32,8 @@ func Workload(f *capture.File, path string) (harness.Workload, error) {
 	if err != nil {
 		return harness.Workload{}, err
 	}
-	w := harness.Workload{Name: f.Workload, Recipe: &harness.Recipe{Kind: kind, Data: fmt.Appendf(nil, "%x %s", f.Sum, path), OwnInput: true}}
-	if f.Variant != "" {
-		w.Variants = []string{f.Variant}
-	}
-	return w, nil
+	recipe := &harness.Recipe{Kind: kind, Data: fmt.Appendf(nil, "%x %s", f.Sum, path), OwnInput: true}
+	return harness.Workload{Name: f.Workload, Recipe: recipe}, nil
 }
 
 func build(name string, data []byte) (harness.Workload, error) {
@@ -57,7 +56,7 @@ func Validate(c *params.Capture) error {
 	switch {
 	case (c.Builtin == nil) == (c.Kernels == nil):
 		return errors.New("it holds no operation that this release knows")
-	case c.Workload == "" || c.Variant == "" && c.DType.KernelType() != c.DType || (c.Variant == "") == (c.DType == 0):
+	case c.Workload == "" || !slices.Contains(tensor.KernelTypes(), c.DType):
 		return errors.New("it does not say which case it holds")
 	case c.Mode != layout.Dense && c.Mode != layout.Sparse:
 		return fmt.Errorf("it has the unknown id-map mode %q", c.Mode)

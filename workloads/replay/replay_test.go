@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -94,6 +95,22 @@ func TestEveryBuiltinReplays(t *testing.T) {
 	}
 	if used, _ := device.MemoryUsage(); used != 0 {
 		t.Errorf("%d bytes are still in use", used)
+	}
+}
+
+func TestOnceRunsOnce(t *testing.T) {
+	c := capturedOn(t, onCPU(t), must(new(workloads.Catalogue()).Select([]string{"col-gather"}))[0], "uniform:6x4", tensor.Float32)
+	device := onCPU(t)
+	if err := Once(device, c, layout.Dense); err != nil || device.MapsBuilt() != 1 {
+		t.Errorf("an operation that builds one id map built %d: %v", device.MapsBuilt(), err)
+	}
+}
+
+func TestAVersion1CaptureStillMatches(t *testing.T) {
+	f := must(capture.Open("testdata/insert-v1.capture"))
+	defer f.Close()
+	if err := cmp.Or(Validate(f.Capture), Once(onCPU(t), f.Capture, f.Mode)); err != nil {
+		t.Error(err)
 	}
 }
 

@@ -49,6 +49,9 @@ func (c *CaptureFlags) apply(o *harness.Options, catalogue harness.Catalogue) er
 }
 
 func checkOneCase(o *harness.Options, catalogue harness.Catalogue) error {
+	if !slices.ContainsFunc(o.Workloads, func(w harness.Workload) bool { return len(w.Variants) == 0 }) {
+		return errors.New("only of a workload that takes a matrix")
+	}
 	var names []string
 	for _, w := range o.Workloads {
 		names = append(names, w.Name)
@@ -57,9 +60,6 @@ func checkOneCase(o *harness.Options, catalogue harness.Catalogue) error {
 		return err
 	}
 	w := o.Workloads[0]
-	if len(w.Variants) > 0 {
-		return checkOne(w.Variants, "variants", "a workload with several cannot be captured")
-	}
 	if len(o.Matrices) == 0 {
 		return errors.New("this run has the default matrices; give one --matrix")
 	}
