@@ -2,8 +2,8 @@ package suite
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -255,14 +255,14 @@ func (r *resolver) planOperation(out *array, op *operation) (answer, error) {
 		if want, err = other.runOnce(k, which); err != nil {
 			return want, bound, fmt.Errorf("%s: %w", other.workloadName(), err)
 		}
-		if want, err = fit(want, out, want.Len() < capture.Outputs(k)[which].Length); err != nil {
+		if want, err = fit(want, out, false); err != nil {
 			return want, bound, err
 		}
 		return want, r.estimate(want, out), nil
 	}, nil
 }
 
-// runOnce returns one of k's outputs, up to the last element that was written.
+// runOnce returns one of k's outputs.
 func (r *resolver) runOnce(k *params.Kernels, which int) (t tensor.Tensor, _ error) {
 	op, read, err := r.execute(k)
 	if err != nil {
@@ -276,17 +276,12 @@ func (r *resolver) runOnce(k *params.Kernels, which int) (t tensor.Tensor, _ err
 	if err != nil {
 		return t, err
 	}
+	// Two kernels that leave the same poison behind must not vouch for each other.
 	t = outputs[which]
-	end := t.Len()
-	if t.DType().Size() < 4 { // any of whose values may be the poison's
-		return t, nil
+	for i, x := range tensor.Data[float64](t.Cast(tensor.Float64)) {
+		if math.IsNaN(x) || t.DType().Size() >= 4 && execute.Poisoned(t, i) {
+			return t, fmt.Errorf("it leaves element %d unwritten or NaN, so it is no answer; an output that is added to or written in part needs a fill", i)
+		}
 	}
-	for end > 0 && execute.Poisoned(t, end-1) {
-		end--
-	}
-	// Two kernels that write nothing must not vouch for each other.
-	if end == 0 && t.Len() > 0 {
-		return t, errors.New("it wrote nothing")
-	}
-	return t.Span(0, end), nil
+	return t, nil
 }

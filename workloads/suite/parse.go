@@ -75,7 +75,7 @@ func (s *Suite) parse() error {
 	var r reader
 	// A later version may have any keys, so this comes first.
 	if n := root.children["version"]; n != nil && n.value != int64(version) {
-		return n.errorf("this release reads suites of version = %d only", version)
+		return n.errorf("this release reads suites of version = %d only, written without quotes", version)
 	}
 	var shared settings
 	var operations *node

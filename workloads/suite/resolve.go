@@ -47,7 +47,7 @@ func at(p place, err error) error {
 func (r *resolver) scope() scope { return r.lookup }
 
 func (r *resolver) lookup(name string) (value any, err error) {
-	if value, ok := r.point.value(name); ok {
+	if value, ok := r.value(name); ok {
 		return value, nil
 	} else if value, ok := r.known[name]; ok {
 		return value, nil

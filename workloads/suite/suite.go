@@ -28,7 +28,7 @@ import (
 
 const (
 	recipeKind = "suite"
-	maxSuite   = 1 << 20 // bytes
+	maxSuite   = 256 << 10 // bytes; the decoder takes time in the square of a table's size
 )
 
 // A Suite is a suite file, with what it had of other files when it was opened.

@@ -92,7 +92,7 @@ func TestFaultsOfTheFile(t *testing.T) {
 		"workloads = ['row-*',\n 'nope']":   `b.toml:2: no workload matches "nope"`,
 		"expressions = 'A[1'":               "b.toml:1: ",
 		"sweep.B = 1\n" + head + launchSpMV: `b.toml:1: nothing in any operation uses the axis B; to make it a macro, add defines.B = "B"`,
-		strings.Repeat("#", maxSuite+1):     "b.toml is over 1.0 MiB",
+		strings.Repeat("#", maxSuite+1):     "b.toml is over 256 KiB",
 	} {
 		s, err := open(t, text)
 		if err == nil {
@@ -253,7 +253,7 @@ arrays.tmp = { scratch = 1000 }
 launch = ["scale<<<dim3(cdiv(nnz, 5), 2), block, 64>>>(cols, x, 2)", "scale<<<1, 1>>>(0, tmp, 2)", "spmv<<<1, 32>>>({int(rows), indptr, indices, data}, x, y, 0)"]`)
 	must(t, err)
 	l := k.Launches[0]
-	got := fmt.Sprint(k.Programs[0].Options, l.Grid, l.Block, l.SharedBytes, l.Arguments[0].Data, l.Arguments[2].Data, k.Launches[2].Arguments[0].Pointers, k.Entries, k.Bytes)
+	got := fmt.Sprintf("%v %v %v %d %d %d %v %d %d", k.Programs[0].Options, l.Grid, l.Block, l.SharedBytes, l.Arguments[0].Data, l.Arguments[2].Data, k.Launches[2].Arguments[0].Pointers, k.Entries, k.Bytes)
 	// The bytes are those of x twice, y, data, indices and indptr.
 	if want := "[-DSTEP=32 * sizeof(float) --maxrregcount=32] 4x2x1 32x1x1 64 [16 0 0 0 0 0 0 0] [0 0 0 64] [{8 indptr} {16 indices} {24 data}] 16 388"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)

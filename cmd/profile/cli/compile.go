@@ -39,7 +39,7 @@ Example:
 const assumedSMs = 128
 
 func (c *compileCommand) Run(a *app) error {
-	arch := regexp.MustCompile(`^(?:sm_?)?(\d{2,3})$`).FindStringSubmatch(strings.ReplaceAll(c.Arch, ".", ""))
+	arch := regexp.MustCompile(`^(?:sm_?)?(\d{2,3})[af]?$`).FindStringSubmatch(strings.ReplaceAll(c.Arch, ".", ""))
 	if arch == nil {
 		return usageError{fmt.Errorf("--arch %q: expected such as sm_90", c.Arch)}
 	}

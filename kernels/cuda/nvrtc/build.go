@@ -80,6 +80,7 @@ func (c *Compiler) optionsWith(own []string) []string {
 var (
 	diagnostic    = regexp.MustCompile(`^(?:\./)?(.*?)\((\d+)\): (?:catastrophic )?error[^:]*: (.*)`)
 	missingHeader = regexp.MustCompile(`(?:cannot|could not) open source file "(.*?)"`)
+	hostCode      = regexp.MustCompile(`identifier "cuda[A-Z]|device-side kernel launch|__host__ (function|variable)`)
 	toolkitHeader = regexp.MustCompile(`^(cu|crt/|nv|thrust/|cooperative_groups|mma|math_constants)`)
 )
 
@@ -102,6 +103,8 @@ func explain(refusal *Error, file string, kernels []string) error {
 	switch {
 	case parts[1] == "__nv_name_map":
 		text = fmt.Sprintf("%s: looking for %s: %s", file, strings.Join(kernels, " and "), parts[3])
+	case hostCode.MatchString(parts[3]):
+		text += "; NVRTC compiles only device code, so put main and other host code inside #ifndef __CUDACC_RTC__"
 	case header != nil && toolkitHeader.MatchString(header[1]):
 		text += "; if that is CUDA's, install its headers beside NVRTC (conda: cuda-cudart-dev, cuda-cccl, cuda-crt)"
 	case header != nil:

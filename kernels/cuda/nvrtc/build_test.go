@@ -75,15 +75,18 @@ __global__ void k(float* x, std::size_t n) { assert(n); x[0] = std::sqrt(x[1]) +
 
 func TestBuildErrors(t *testing.T) {
 	for source, want := range map[string]string{
-		"\n__global__ void k() { x; }": `src/k.cu:2: identifier "x" is undefined`,
-		`#include "bad.h"`:             `src/bad.h:3: `,
-		"#include <vector>":            "#ifndef __CUDACC_RTC__",
-		`#include "stray.h"`:           `src/k.cu:1: cannot open source file "stray.h"`,
-		"#include <cusparse_none.h>":   "install its headers",
-		"#include NAME":                "src/k.cu:1: #error directive: an #include must name its file",
-		"__global__ void other() {}":   `src/k.cu: looking for k: identifier "k" is undefined`,
-		"__device__ void k() {}":       "__global__",
-		"a\x00b":                       "is not text",
+		"\n__global__ void k() { x; }":                             `src/k.cu:2: identifier "x" is undefined`,
+		`#include "bad.h"`:                                         `src/bad.h:3: `,
+		"#include <vector>":                                        "#ifndef __CUDACC_RTC__",
+		`#include "stray.h"`:                                       `src/k.cu:1: cannot open source file "stray.h"`,
+		"#include <cusparse_none.h>":                               "install its headers",
+		"int main() { cudaDeviceSynchronize(); }":                  "only device code",
+		"__global__ void k() {}\nvoid launch() { k<<<1, 1>>>(); }": "only device code",
+		"__host__ void launch() {}":                                "only device code",
+		"#include NAME":                                            "src/k.cu:1: #error directive: an #include must name its file",
+		"__global__ void other() {}":                               `src/k.cu: looking for k: identifier "k" is undefined`,
+		"__device__ void k() {}":                                   "__global__",
+		"a\x00b":                                                   "is not text",
 		"__global__ void k(int* p) { __shared__ int s[1 << 20]; s[*p] = 1; __syncthreads(); *p = s[0]; }": "too much shared data",
 	} {
 		err := buildTree(t, map[string]string{"src/k.cu": source, "src/bad.h": "\n\nint int;", "stray.h": ""})

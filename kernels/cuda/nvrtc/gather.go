@@ -21,23 +21,24 @@ var includeLine = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*include\b[ \t]*(?:"([^"\
 func Gather(root, file string, include []string) ([]File, error) {
 	g := gatherer{root: root, include: include, seen: map[string]bool{}}
 	g.add(filepath.Clean(file))
-	for i := 0; i < len(g.files); i++ {
-		name := g.files[i].Name
+	var files []File
+	for len(files) < len(g.names) {
+		name := g.names[len(files)]
 		text, err := g.read(name)
 		if err != nil {
 			return nil, err
 		}
 		text = includeLine.ReplaceAllStringFunc(text, func(line string) string { return g.rewrite(line, filepath.Dir(name)) })
-		g.files[i].Text = text
+		files = append(files, File{Name: name, Text: text})
 	}
-	g.files[0].Name = filepath.Clean(file)
-	return g.files, nil
+	files[0].Name = filepath.Clean(file)
+	return files, nil
 }
 
 type gatherer struct {
 	root    string
 	include []string
-	files   []File
+	names   []string // in the order in which they were met
 	seen    map[string]bool
 	size    int64
 }
@@ -56,7 +57,7 @@ func (g *gatherer) add(name string) string {
 		name = "./" + name
 	}
 	if !g.seen[name] {
-		g.files, g.seen[name] = append(g.files, File{Name: name}), true
+		g.names, g.seen[name] = append(g.names, name), true
 	}
 	return name
 }

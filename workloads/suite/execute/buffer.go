@@ -161,13 +161,13 @@ func (b *buffer) check() error {
 	if unwritten > 0 {
 		return harness.Wrongf("%s: element %d was never written (%d of %d were not)%s", b.Name, first, unwritten, got.Len(), hint)
 	}
-	if err := reference.Compare(got, b.Want, b.Bound); err == nil {
+	switch err = reference.Compare(got, b.Want, b.Bound); {
+	case err == nil:
 		return nil
-	} else if b.Role == params.Output && b.Fill.DType() == 0 && strings.Contains(err.Error(), "NaN") {
+	case b.Role == params.Output && b.Fill.DType() == 0 && strings.Contains(err.Error(), "NaN"):
 		return harness.Wrongf("%s: %v%s", b.Name, err, hint)
-	} else {
-		return harness.Wrongf("%s: %v", b.Name, err)
 	}
+	return harness.Wrongf("%s: %v", b.Name, err)
 }
 
 // Poisoned reports whether element i of an output is as it was before the kernels ran.
