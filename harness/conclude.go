@@ -22,15 +22,19 @@ func (r *runner) conclude(cut bool) (traced bool, _ error) {
 		return false, err
 	}
 	var awaited []int
-	shifts := 0
+	shifts, begun := 0, 0
 	for task := 1; task <= r.manifest.Tasks; task++ {
 		name := taskLease(task)
-		if shifts += taken[name]; taken[name] == 0 && !cut || sharedfs.Holding(r.claims(), name, taken[name]) != nil {
+		shifts, begun = shifts+taken[name], begun+min(taken[name], 1)
+		if taken[name] == 0 && !cut || sharedfs.Holding(r.claims(), name, taken[name]) != nil {
 			awaited = append(awaited, task)
 		}
 	}
 	if len(awaited) > 0 {
-		r.note("%s still lacks %s of %d; the last task to end merges it, or else: profile merge %[1]s --out DIR", r.Out, ledger.Tasks(awaited), r.manifest.Tasks)
+		r.note("%s still lacks %s of %d. The last to end merges it; for a trace before then, run: profile merge %[1]s --out DIR", r.Out, ledger.Tasks(awaited), r.manifest.Tasks)
+		if begun <= len(r.lanes) && r.Task.Count > 1 {
+			r.note("only a share of the cases was measured here; if no other task has this --out, pass --task 1/1 to measure all")
+		}
 		return false, nil
 	}
 	lease, err := r.takeMerge()

@@ -96,8 +96,10 @@ type lane []seat
 
 // findLanes settles which devices the workers may open.
 func (r *runner) findLanes() error {
-	if r.Device.Kind == layout.CPU || r.Task.Count == 1 && !r.GPUs.Several() {
-		return r.findDevice()
+	if r.Device.Kind == layout.CPU || r.Task.Count == 1 {
+		if err := r.findDevice(); err != nil || r.Device.Kind == layout.CPU || !r.GPUs.Several() {
+			return err
+		}
 	}
 	gpus, err := r.GPUs.list()
 	if r.Device.Kind == "" && errors.Is(err, driver.ErrNoGPU) {
@@ -117,7 +119,7 @@ func (r *runner) findLanes() error {
 	return nil
 }
 
-// findDevice tries the one device of a run, so that a fault in it is found first.
+// findDevice tries the first device of a run, so that a fault in it is found first.
 // It lets go of it again, since a GPU may admit one process at a time.
 func (r *runner) findDevice() error {
 	device, err := OpenDevice(r.Device)

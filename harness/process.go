@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -28,6 +29,9 @@ const (
 	// before the runner, as Slurm's does.
 	signalLag = time.Second
 )
+
+// oomKills is replaced by tests.
+var oomKills = hostmem.Kills
 
 // A process is the runner's end of a worker.
 type process struct {
@@ -72,7 +76,7 @@ func startProcess(ctx context.Context, store *os.File, log string, timeout time.
 	p := &process{
 		cmd: cmd, ended: make(chan struct{}), requests: requests, replies: replies,
 		encoder: gob.NewEncoder(requests), decoder: gob.NewDecoder(replies),
-		log: log, timeout: timeout, oomKills: hostmem.Kills(), recipes: map[*Recipe]int{},
+		log: log, timeout: timeout, oomKills: oomKills(), recipes: map[*Recipe]int{},
 	}
 	if err := cmd.Start(); err != nil {
 		return nil, errors.Join(fmt.Errorf("start worker: %w", err), requests.Close(), replies.Close())
@@ -139,12 +143,16 @@ func (p *process) causeOfDeath(ctx context.Context) error {
 		peak := uint64(state.SysUsage().(*syscall.Rusage).Maxrss) * kibibyte
 		return fmt.Sprintf("it had taken %s, and %s is available without it", humanize.IBytes(peak), humanize.IBytes(uint64(hostmem.Available())))
 	}
-	if cause := crashLine(p.log); strings.Contains(cause, "out of memory") {
-		return fmt.Errorf("worker ran out of memory: %s (see %s)", sizes(), p.log)
+	if cause := findInLog(p.log, `^((?:panic|fatal error|worker|SIG[A-Z]+): .*)`); strings.HasPrefix(cause, "fatal error") && strings.Contains(cause, "out of memory") {
+		asked := ""
+		if size, err := strconv.ParseUint(findInLog(p.log, `^runtime\.mallocgc\((0x[0-9a-f]+)`), 0, 64); err == nil {
+			asked = fmt.Sprintf("it asked for %s; ", humanize.IBytes(size))
+		}
+		return fmt.Errorf("worker ran out of memory: %s%s (see %s)", asked, sizes(), p.log)
 	} else if cause != "" {
 		return fmt.Errorf("worker crashed: %s (see %s)", cause, p.log)
 	}
-	if status.Signal() == syscall.SIGKILL && hostmem.Kills() > p.oomKills {
+	if status.Signal() == syscall.SIGKILL && oomKills() > p.oomKills {
 		return fmt.Errorf("worker was killed for lack of memory: %s", sizes())
 	}
 	if status.Signaled() {
@@ -180,17 +188,17 @@ func (p *process) wait(ctx context.Context, d time.Duration) (ended bool) {
 	return false
 }
 
-// crashLine returns the line of a worker's log in which it says why it died.
-func crashLine(log string) string {
+// findInLog returns the group of a pattern, from the first line of a worker's log that matches.
+func findInLog(log, pattern string) string {
 	file, err := os.Open(log)
 	if err != nil {
 		return ""
 	}
 	defer file.Close()
-	cause := regexp.MustCompile(`^(panic|fatal error|worker|SIG[A-Z]+): `)
+	wanted := regexp.MustCompile(pattern)
 	for lines := bufio.NewScanner(file); lines.Scan(); {
-		if cause.Match(lines.Bytes()) {
-			return lines.Text()
+		if match := wanted.FindSubmatch(lines.Bytes()); match != nil {
+			return string(match[1])
 		}
 	}
 	return ""

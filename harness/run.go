@@ -111,7 +111,10 @@ func (r *runner) measure(ctx context.Context, shifts []*shift) error {
 // withRemedy adds to an error that cut the run short how to go on.
 func (r *runner) withRemedy(err error) error {
 	switch {
-	case err == nil, errors.Is(err, context.Canceled):
+	case err == nil:
+		return nil
+	case errors.Is(err, context.Canceled):
+		r.note("to go on, repeat the command with --resume --out %s", r.Out)
 		return err
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
 		return fmt.Errorf("%w; finished shards are kept: make room, and repeat the command with --resume --out %s", err, r.Out)

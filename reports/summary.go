@@ -52,15 +52,16 @@ func (r *Results) sections() []section {
 	for _, g := range groupBy(slices.Concat(r.Calibrations, r.Cases), byDevice) {
 		head.lines = append(head.lines, r.describeDevice(g.Key))
 	}
+	head.lines = append(head.lines, r.describeSpread()...)
 	sections := []section{head}
 	seeds := groupBy(r.Cases, func(k Key) Key { return Key{Seed: k.Seed} })
 	processors := groupBy(r.Cases, byDevice)
-	for _, g := range groupBy(r.Cases, byTable) {
+	for _, g := range groupBy(r.Cases, r.byModel(byTable)) {
 		s := g.section()
 		if len(seeds) > 1 {
 			s.title += fmt.Sprintf(", seed %d", g.Seed)
 		}
-		if slices.ContainsFunc(processors, func(p group) bool { return p.Device == g.Device && p.Processor != g.Processor }) {
+		if slices.ContainsFunc(processors, func(p group) bool { return p.OnGPU() == g.OnGPU() && p.Processor != g.Processor }) {
 			s.title += ", " + g.Processor
 		}
 		sections = append(sections, s)
@@ -213,6 +214,9 @@ func verdict(s *Summary) string {
 }
 
 func describeInput(in layout.Input) string {
+	if in.Shape == "" && in.Hash == "" {
+		return "not loaded"
+	}
 	text := fmt.Sprintf("shape %s, %s %s", in.Shape, humanize.Comma(int64(in.Entries)), english.PluralWord(in.Entries, "entry", ""))
 	if in.Entries > 0 {
 		skew := float64(in.LongestRow) * float64(in.Rows) / float64(in.Entries)

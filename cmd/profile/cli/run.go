@@ -121,8 +121,11 @@ func (c *runCommand) Run(a *app) error {
 	if err != nil {
 		return usageError{err}
 	}
-	_, err = a.measure(catalogue, options, c.Format)
-	return c.CaptureFlags.finish(a, options, err)
+	results, err := a.measure(catalogue, options, c.Format)
+	if err == nil && results != nil {
+		err = c.unmeasured(results)
+	}
+	return c.finish(a, options, err)
 }
 
 // measure makes a run and prints its report. The results are nil if there are none,
