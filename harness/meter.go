@@ -75,12 +75,12 @@ func (m Meter) measure(c *record.Case, op *Operation, check, onHost bool) error 
 	if onHost || m.Launches == nil {
 		return run.sample(m.Limits)
 	}
-	return m.measureOnGPU(&run, op.foreign)
+	return m.measureOnGPU(&run, op)
 }
 
-func (m Meter) measureOnGPU(run *measurement, foreign bool) error {
+func (m Meter) measureOnGPU(run *measurement, op *Operation) error {
 	sampleLaunches := func() error {
-		if err := run.sampleLaunches(m.Limits); err != nil || !foreign {
+		if err := run.sampleLaunches(m.Limits); err != nil || !op.foreign {
 			return err
 		}
 		return vetForeign(run.c)
@@ -102,6 +102,9 @@ func (m Meter) measureOnGPU(run *measurement, foreign bool) error {
 	c.WatchedNS, c.ThrottledNS = watched, throttled
 	if m.energy == 0 {
 		return nil
+	}
+	if op.Repeatable {
+		run.op.Reset, run.resetLaunches = nil, false
 	}
 	// The conditions are those of the samples: a sustained load may well be throttled.
 	err := run.measureEnergy(m.energy, func() (energyWindow, error) { return m.monitor.BeginEnergy() })

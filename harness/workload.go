@@ -92,6 +92,10 @@ type Operation struct {
 	// too short for the clock be timed many times in one span.
 	Reset func() error
 
+	// Repeatable says that Run does the same work with no Reset before it, and leaks
+	// nothing. Energy is then measured without Reset, which may use the GPU.
+	Repeatable bool
+
 	// Work says how much the last Run did.
 	Work func() Work
 

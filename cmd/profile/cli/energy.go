@@ -27,6 +27,6 @@ func (c *EnergyFlags) apply(o *harness.Options) error {
 	if o.Device.Kind == layout.CPU {
 		return errors.New("--energy needs a GPU")
 	}
-	o.Energy = c.EnergyWindow
+	o.Energy, o.Device.Kind = c.EnergyWindow, layout.CUDA // auto must not take the CPU
 	return nil
 }

@@ -50,6 +50,8 @@ func Prepare(env *harness.Env, k *params.Kernels) (op *harness.Operation, output
 		Reset: func() error { return cmp.Or(e.inspect(false), e.restore()) },
 		Work:  func() harness.Work { return harness.Work{Entries: k.Entries, Bytes: k.Bytes} },
 		Close: e.close,
+		// Poison only finds faults: a right kernel does not depend on it.
+		Repeatable: !slices.ContainsFunc(k.Buffers, func(b params.Buffer) bool { return b.Role == params.InOut || b.Fill.DType() != 0 }),
 	}
 	if slices.ContainsFunc(k.Buffers, func(b params.Buffer) bool { return b.Want.DType() != 0 }) {
 		op.Check = e.check
