@@ -99,9 +99,11 @@ test: libotf2
 
 lint: lint-go lint-python
 
+# Two examples are modules of their own, and one of them needs CUDA's headers.
 lint-go:
-	$(GO) vet -tags '$(TAGS)' ./...
-	golangci-lint run --build-tags '$(TAGS)' ./...
+	set -e; for module in . examples/goworkload $(if $(TAGS),examples/gorgonia); do \
+		(cd $$module && $(GO) vet -tags '$(TAGS)' ./... && golangci-lint run --build-tags '$(TAGS)' ./...); \
+	done
 
 # mypy takes one script at a time, since scripts in different folders may share a name.
 lint-python:
