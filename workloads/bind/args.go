@@ -111,11 +111,9 @@ func Const[T Scalar](value T) *Arg {
 // sizes. It binds to a slice, or to a *[kernels.Dense] of the case's dtype.
 func Vector(sizes ...*Arg) *Arg {
 	a := sized("Vector", vectorForm, sizes)
-	a.array = func(b *binding, dtype tensor.DType) (tensor.Tensor, error) {
+	a.array = func(b *binding, _ tensor.DType) (tensor.Tensor, error) {
 		// A reference gets the numbers that the timed function does, whatever its own type.
-		if i := slices.IndexFunc(b.timed.args, func(other *Arg) bool { return other.source() == a }); i >= 0 {
-			dtype = cmp.Or(elementType(b.timed.fn.Type().In(i)), b.dtype())
-		}
+		dtype := cmp.Or(elementType(b.timed.fn.Type().In(b.timed.parameterOf(a))), b.dtype())
 		n, err := b.length(dtype, sizes...)
 		values := b.random(a).Values(dtype.KernelType(), n)
 		if b.isProduct {

@@ -48,7 +48,7 @@ type use struct {
 //
 // If fn returns a *[harness.Operation] it is a set-up, and that operation is timed
 // instead. Its Check, if it has one, is called before the outputs are compared, and
-// may fill them.
+// may fill them. The call that is checked is not the first, so each must give the answer.
 //
 // The time is the host's unless fn takes a value of package kernels, which is on the
 // run's device, or [Function.OnGPU] says otherwise.
@@ -167,7 +167,7 @@ func (f Function) plan() (_ *plan, err error) {
 		}
 	}
 	if f.work != nil {
-		if p.work, err = p.inspect(f.work); err != nil {
+		if p.work, err = p.inspectCompanion(f.work); err != nil {
 			return nil, fmt.Errorf("work: %w", err)
 		}
 		if p.work.result != reflect.TypeFor[harness.Work]() {
@@ -178,6 +178,8 @@ func (f Function) plan() (_ *plan, err error) {
 		if p.check, err = p.checker(f.reference, f.tolerance); err != nil {
 			return nil, fmt.Errorf("reference: %w", err)
 		}
+	} else if f.tolerance != nil {
+		return nil, errors.New("it has a Tolerance, but no Check")
 	}
 	return p, nil
 }

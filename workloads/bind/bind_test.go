@@ -85,10 +85,35 @@ func sum[T number](x []T) (total T) {
 	return total
 }
 
+// addProduct is right only if y starts as zeros.
+func addProduct(offsets, columns []int32, values, x, y []float32) {
+	for row := range y {
+		for k := offsets[row]; k < offsets[row+1]; k++ {
+			y[row] += values[k] * x[columns[k]]
+		}
+	}
+}
+
+// above copies the elements of x that exceed the first to the start of y, and counts them.
+func above[T int32 | float32 | float64](x, y []T) (n int) {
+	for _, v := range x {
+		if v > x[0] {
+			y[n], n = v, n+1
+		}
+	}
+	return n
+}
+
+func operation(run func()) *harness.Operation {
+	return &harness.Operation{Run: func() error { run(); return nil }}
+}
+
 func TestOutcomes(t *testing.T) {
 	vector, ids := bind.Vector(bind.Const(1000)), bind.IDs(bind.Const(50), bind.Rows)
 	nudge := func(y []float32) { y[slices.IndexFunc(y, func(v float32) bool { return v != 0 })] *= 1.001 }
 	type label string
+	room, buffer := bind.Output(bind.Const(1000)), make([]int, 1)
+	fill := func(value int) func() []int { return func() []int { buffer[0] = value; return buffer } }
 	for name, test := range map[string]struct {
 		f    bind.Function
 		kind error // nil for a failure, if there is a message
@@ -122,22 +147,43 @@ func TestOutcomes(t *testing.T) {
 			}
 		}).Check("spmv")},
 
-		"slightly off":      {spoilt(nudge).Check("spmv"), harness.ErrWrong, "element"},
-		"off its reference": {spoilt(nudge).Check(spmv[int, float64]), harness.ErrWrong, "answer 1: element"},
-		"infinite":          {spoilt(func(y []float32) { y[0] = float32(math.Inf(1)) }).Check("spmv"), harness.ErrWrong, "element 0 is +Inf"},
-		"writes nothing":    {product(func(_, _ []int32, _, _, _ []float32) {}).Check("spmv"), harness.ErrWrong, "element 0 is NaN"},
-		"writes no integer": {product(func(_, _, _, _, _ []int32) {}).Check("spmv"), harness.ErrWrong, "element 0"},
-		"too short":         {bind.Func("f", func(x []float32) []float32 { return x[1:] }, vector).Check(slices.Clone[[]float32]), harness.ErrWrong, "has 999 elements"},
-		"other rows":        {bind.Func("f", everyOtherRow, bind.Matrix).Check("A[1::2, :]"), harness.ErrWrong, ""},
-		"nil":               {bind.Func("f", func() *kernels.Matrix { return nil }).Check("A"), harness.ErrWrong, "nil"},
-		"changes its input": {bind.Func("f", slices.Sort[[]float32], bind.Values), nil, "changes its parameter 1, bind.Values"},
-		"fails":             {bind.Func("f", func() (int, error) { return 0, errors.New("broken") }), nil, "broken"},
-		"no operation":      {bind.Func("f", func() *harness.Operation { return nil }), nil, "no operation"},
-		"skips":             {bind.Func("f", func() error { return harness.Skipf("not today") }), harness.ErrSkipped, "not today"},
-		"narrow size":       {bind.Func("f", func(int8) {}, bind.Rows), harness.ErrSkipped, "256 does not fit the type int8"},
-		"narrow index":      {bind.Func("f", func([]int8) {}, bind.Offsets), harness.ErrSkipped, "bind.Offsets"},
-		"huge":              {bind.Func("f", func([]int8) {}, bind.Output(bind.Const(1<<40), bind.Const(1<<40))), harness.ErrSkipped, "more memory"},
-		"no GPU":            {bind.Func("f", func() {}).OnGPU(), harness.ErrSkipped, "needs a GPU"},
+		"long sum":            {f: bind.Func("f", sum[float32], bind.Vector(bind.Const(1_000_000))).Check(sum[float64])},
+		"reference adds to y": {f: product(spmv[int32, float32]).Check(addProduct)},
+		"partly written":      {f: bind.Func("f", above[float32], vector, room).Check(above[float64])},
+		"partly written ints": {f: bind.Func("f", above[int32], vector, room).Check(above[float64])},
+		"set-up sorts once": {f: bind.Func("f", func(x, y []float32) *harness.Operation {
+			slices.Sort(x)
+			return operation(func() { y[0] = x[0] })
+		}, vector, bind.Output(bind.Const(1))).Check(slices.Min[[]float32], vector)},
+
+		"both add to y":     {product(addProduct).Check(addProduct), harness.ErrWrong, "element"},
+		"idle":              {product(func(_, _ []int32, _, _, _ []float32) {}).Check(addProduct), harness.ErrWrong, "still poison"},
+		"skips empty rows":  {spoilt(func(y []float32) { y[slices.Index(y, 0)] = math.Float32frombits(math.MaxUint32) }).Check(spmv[int, float64]), harness.ErrWrong, "still poison"},
+		"shares its buffer": {bind.Func("f", fill(3)).Check(fill(2)), harness.ErrWrong, "is 3, want 2"},
+		"drops a fraction":  {bind.Func("f", func() int { return 2 }).Check(func() float64 { return 2.5 }), harness.ErrWrong, "is 2, want 2.5"},
+		"rounds to equal":   {bind.Func("f", func() int { return 1<<24 + 1 }).Check(func() float32 { return 1 << 24 }), harness.ErrWrong, "16777217"},
+		"overflows":         {bind.Func("f", func(x []float64) float64 { return math.Exp(x[0]) }, vector).Check(func(x []float64) float64 { return math.Exp(x[1]) }), nil, "checks nothing"},
+		"only set-up works": {product(func(offsets, columns []int32, values, x, y []float32) *harness.Operation {
+			spmv(offsets, columns, values, x, y)
+			return operation(func() {})
+		}).Check("spmv"), harness.ErrWrong, "element 0 is NaN"},
+		"operation changes its input": {bind.Func("f", func(x []float32) *harness.Operation { return operation(func() { slices.Sort(x) }) }, vector), nil, "changes its parameter 1"},
+		"slightly off":                {spoilt(nudge).Check("spmv"), harness.ErrWrong, "element"},
+		"off its reference":           {spoilt(nudge).Check(spmv[int, float64]), harness.ErrWrong, "answer 1: element"},
+		"infinite":                    {spoilt(func(y []float32) { y[0] = float32(math.Inf(1)) }).Check("spmv"), harness.ErrWrong, "element 0 is +Inf"},
+		"writes nothing":              {product(func(_, _ []int32, _, _, _ []float32) {}).Check("spmv"), harness.ErrWrong, "element 0 is NaN"},
+		"writes no integer":           {product(func(_, _, _, _, _ []int32) {}).Check("spmv"), harness.ErrWrong, "element 0"},
+		"too short":                   {bind.Func("f", func(x []float32) []float32 { return x[1:] }, vector).Check(slices.Clone[[]float32]), harness.ErrWrong, "has 999 elements"},
+		"other rows":                  {bind.Func("f", everyOtherRow, bind.Matrix).Check("A[1::2, :]"), harness.ErrWrong, ""},
+		"nil":                         {bind.Func("f", func() *kernels.Matrix { return nil }).Check("A"), harness.ErrWrong, "nil"},
+		"changes its input":           {bind.Func("f", slices.Sort[[]float32], bind.Values), nil, "changes its parameter 1, bind.Values"},
+		"fails":                       {bind.Func("f", func() (int, error) { return 0, errors.New("broken") }), nil, "broken"},
+		"no operation":                {bind.Func("f", func() *harness.Operation { return nil }), nil, "no operation"},
+		"skips":                       {bind.Func("f", func() error { return harness.Skipf("not today") }), harness.ErrSkipped, "not today"},
+		"narrow size":                 {bind.Func("f", func(int8) {}, bind.Rows), harness.ErrSkipped, "256 does not fit the type int8"},
+		"narrow index":                {bind.Func("f", func([]int8) {}, bind.Offsets), harness.ErrSkipped, "bind.Offsets"},
+		"huge":                        {bind.Func("f", func([]int8) {}, bind.Output(bind.Const(1<<40), bind.Const(1<<40))), harness.ErrSkipped, "more memory"},
+		"no GPU":                      {bind.Func("f", func() {}).OnGPU(), harness.ErrSkipped, "needs a GPU"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c, err := measure(t, test.f)
@@ -247,6 +293,9 @@ func TestMismatches(t *testing.T) {
 		"has 0 answers, and the timed function":   bind.Func("f", one, bind.Rows).Check(func(int) {}),
 		"reference: parameter 1 has type float64": bind.Func("f", one, bind.Rows).Check(math.Sqrt),
 		"relative tolerance must":                 bind.Func("f", one, bind.Rows).Check(one).Tolerance(math.NaN(), 0),
+		"but no Check":                            bind.Func("f", one, bind.Rows).Tolerance(0.1, 0),
+		"bind.Vector is not the timed":            bind.Func("f", sum[float32], bind.Vector(bind.Rows)).Check(sum[float64], bind.Vector(bind.Rows)),
+		"work: argument 1: this bind.IDs":         bind.Func("f", one, bind.Rows).Work(func([]int) (w harness.Work) { return }, bind.IDs(bind.Rows, bind.Rows)),
 		"must return a harness.Work":              bind.Func("f", one, bind.Rows).Work(one),
 	} {
 		if _, err := f.Workloads(); err == nil || !strings.Contains(err.Error(), want) {

@@ -34,6 +34,8 @@ type hostArray struct {
 	now, first tensor.Tensor
 }
 
+func (a hostArray) changed() bool { return !bytes.Equal(a.now.Bytes(), a.first.Bytes()) }
+
 func (p *plan) bind(s *signature, env *harness.Env, at point) (*binding, error) {
 	b := &binding{plan: p, env: env, point: at}
 	for i, a := range s.args {
@@ -76,8 +78,7 @@ func (b *binding) value(a *Arg, t reflect.Type) (reflect.Value, error) {
 		if t == matrixType {
 			return b.keep(b.env.Device.Matrix(m))
 		}
-		m.Shape, m.Offsets, m.Coords, m.Values = slices.Clone(m.Shape), b.own(a, m.Offsets), []tensor.Tensor{b.own(a, m.Coords[0])}, b.own(a, m.Values)
-		return reflect.ValueOf(m), nil
+		return reflect.ValueOf(mapArrays(m, func(array tensor.Tensor) tensor.Tensor { return b.own(a, array) })), nil
 	}
 	if t == denseType {
 		array, err := a.array(b, b.dtype())
@@ -108,14 +109,6 @@ func (b *binding) dtype() tensor.DType {
 	return b.env.Input.Values.DType()
 }
 
-// matrix returns the input if the timed function takes its entries.
-func (b *binding) matrix() tensor.Sparse {
-	if slices.ContainsFunc(b.timed.args, func(a *Arg) bool { return slices.Contains([]*Arg{Indices, Values, Matrix}, a.source()) }) {
-		return b.env.Input.Sparse
-	}
-	return tensor.Sparse{}
-}
-
 func (b *binding) keep(value kernels.Value, err error) (reflect.Value, error) {
 	if err == nil {
 		b.onDevice = append(b.onDevice, value)
@@ -125,8 +118,7 @@ func (b *binding) keep(value kernels.Value, err error) (reflect.Value, error) {
 
 // own returns a copy of array for the next argument.
 func (b *binding) own(a *Arg, array tensor.Tensor) tensor.Tensor {
-	now := tensor.New(array.DType(), array.Len())
-	copy(now.Bytes(), array.Bytes())
+	now := clone(array)
 	b.arrays = append(b.arrays, hostArray{a, len(b.values) + 1, now, array})
 	return now
 }
@@ -140,11 +132,20 @@ func (b *binding) restore(of role) {
 	}
 }
 
+// keepChanges makes what a set-up has left in the arrays that it reads their first contents.
+func (b *binding) keepChanges() {
+	for i, array := range b.arrays {
+		if array.arg.role != output && array.changed() {
+			b.arrays[i].first = clone(array.now)
+		}
+	}
+}
+
 // checkInputs returns an error if an array has changed that should not, since each
 // call would then be timed on other data.
 func (b *binding) checkInputs() error {
 	for _, array := range b.arrays {
-		if array.arg.role == input && !bytes.Equal(array.now.Bytes(), array.first.Bytes()) {
+		if array.arg.role == input && array.changed() {
 			return fmt.Errorf("the function changes its parameter %d, bind.%s; if it is meant to, use bind.InOut", array.parameter, array.arg.name)
 		}
 	}
@@ -184,19 +185,4 @@ func (b *binding) length(dtype tensor.DType, sizes ...*Arg) (int, error) {
 func (b *binding) random(a *Arg) generate.Source {
 	alike := slices.DeleteFunc(slices.Clone(b.args), func(other *Arg) bool { return other.name != a.name })
 	return generate.NewSource(b.env.Seed).Named(fmt.Sprint(a.name, slices.Index(alike, a)))
-}
-
-// poisoned returns values that a function is unlikely to leave on purpose.
-func poisoned(dtype tensor.DType, n int) tensor.Tensor {
-	t := tensor.New(dtype, n)
-	fill := byte(0xff) // a NaN, in any float
-	if dtype == tensor.Bool {
-		fill = 1
-	} else if dtype.IsInteger() {
-		fill = 0xa5 // since -1 is a common answer
-	}
-	for i := range t.Bytes() {
-		t.Bytes()[i] = fill
-	}
-	return t
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -14,9 +13,6 @@ import (
 	"github.com/sparsetrace/sparsetrace/harness/params"
 	"github.com/sparsetrace/sparsetrace/kernels/cpu"
 	"github.com/sparsetrace/sparsetrace/kernels/expr"
-	"github.com/sparsetrace/sparsetrace/kernels/plain"
-	"github.com/sparsetrace/sparsetrace/kernels/reference"
-	"github.com/sparsetrace/sparsetrace/kernels/tensor"
 	"github.com/sparsetrace/sparsetrace/workloads"
 )
 
@@ -48,7 +44,7 @@ func (p *plan) checker(u *use, allowed *tolerance) (checker, error) {
 }
 
 func (p *plan) functionChecker(u *use, allowed *tolerance) (checker, error) {
-	s, err := p.inspect(u)
+	s, err := p.inspectCompanion(u)
 	switch {
 	case err != nil:
 		return nil, err
@@ -60,27 +56,54 @@ func (p *plan) functionChecker(u *use, allowed *tolerance) (checker, error) {
 		return nil, errors.New("the relative tolerance must be from 0 up to 1, and the absolute one finite and not negative")
 	}
 	return func(b *binding, got []any) error {
-		own, err := p.bind(s, b.env, b.point)
+		want, err := b.consult(s, true)
 		if err != nil {
 			return err
 		}
-		defer own.free()
-		result, err := s.call(own.values)
-		defer own.release(result)
-		if err != nil {
-			return fmt.Errorf("reference: %w", err)
-		}
-		want, err := own.answers(result)
-		if err != nil {
-			return fmt.Errorf("reference: %v", err) //nolint:errorlint // a faulty reference must not pass for a wrong result
+		if slices.ContainsFunc(got, holdsPoison) {
+			left, err := b.consult(s, false)
+			if err != nil {
+				return err
+			}
+			for i := range got {
+				clearUnwritten(got[i], want[i], left[i])
+			}
 		}
 		for i := range got {
 			if err := b.compare(got[i], want[i], allowed); err != nil {
 				return harness.Wrongf("answer %d: %v", i+1, err)
 			}
 		}
+		if !slices.ContainsFunc(got, isTelling) {
+			return errors.New("both it and its reference give only infinities or NaN, which checks nothing")
+		}
 		return nil
 	}, nil
+}
+
+// consult returns the answers of the reference s. Its Outputs start as zeros if cleared is
+// set, as Go code tends to assume, and otherwise as poison.
+func (b *binding) consult(s *signature, cleared bool) ([]any, error) {
+	own, err := b.bind(s, b.env, b.point)
+	if err != nil {
+		return nil, err
+	}
+	defer own.free()
+	for _, array := range own.arrays {
+		if cleared && array.arg.role == output {
+			clear(array.now.Bytes())
+		}
+	}
+	result, err := s.call(own.values)
+	defer own.release(result)
+	if err != nil {
+		return nil, fmt.Errorf("reference: %w", err)
+	}
+	answers, err := own.answers(result)
+	if err != nil {
+		return nil, fmt.Errorf("reference: %v", err) //nolint:errorlint // a faulty reference must not pass for a wrong result
+	}
+	return answers, nil
 }
 
 func expressionChecker(source string) (checker, error) {
@@ -107,59 +130,4 @@ func expressionChecker(source string) (checker, error) {
 		}
 		return nil
 	}, nil
-}
-
-// answers returns the arrays that a function has written, and then its result if it has one.
-func (b *binding) answers(result reflect.Value) (answers []any, err error) {
-	for _, array := range b.arrays {
-		if array.arg.role != input {
-			answers = append(answers, array.now)
-		}
-	}
-	if !result.IsValid() {
-		return answers, nil
-	}
-	answer := result.Interface()
-	if value := deviceValue(result); value != nil {
-		answer, err = workloads.Download(value)
-	} else if kind := result.Kind(); kind == reflect.Pointer || kind == reflect.Interface {
-		if result.IsNil() {
-			return nil, harness.Wrongf("the result is nil")
-		}
-		answer = result.Elem().Interface()
-	} else if kind != reflect.Struct {
-		answer, err = tensor.From(answer)
-	}
-	return append(answers, answer), err
-}
-
-// A tolerance is the error allowed in each element: absolute + relative*|want|.
-type tolerance struct{ relative, absolute float64 }
-
-// compare returns an error that names a difference. Only dense floats may differ at
-// all: by the tolerance or, with none, as rounding could make them.
-func (b *binding) compare(got, want any, allowed *tolerance) error {
-	g, gotDense := got.(tensor.Tensor)
-	w, wantDense := want.(tensor.Tensor)
-	if !gotDense || !wantDense || g.DType() == 0 || w.DType() == 0 {
-		return plain.Diff(got, want)
-	}
-	if len(g.Shape()) > 1 && len(w.Shape()) > 1 && !slices.Equal(g.Shape(), w.Shape()) {
-		return fmt.Errorf("has the shape %v, want %v", g.Shape(), w.Shape())
-	}
-	alike, err := w.Convert(g.DType())
-	if err != nil {
-		return err
-	}
-	var bound tensor.Tensor
-	switch {
-	case g.DType() < tensor.Float32:
-	case allowed != nil:
-		bound = reference.Within(alike, allowed.relative, allowed.absolute)
-	case w.DType() == tensor.Float32 || w.DType() == tensor.Complex64: // it may be the less precise
-		bound = reference.Estimate(w, b.matrix())
-	default:
-		bound = reference.Estimate(alike, b.matrix())
-	}
-	return reference.Compare(g, alike, bound)
 }

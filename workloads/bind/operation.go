@@ -1,7 +1,6 @@
 package bind
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -58,6 +57,12 @@ func (p *plan) prepare(env *harness.Env, at point) (*harness.Operation, error) {
 		}
 		b.free()
 	}
+	// A call ahead of the others shows whether it changes what it should not, in every round.
+	if err := then(then(op.Run, op.Reset), b.checkInputs)(); err != nil {
+		op.Close()
+		return nil, err
+	}
+	b.restore(output)
 	return op, nil
 }
 
@@ -102,6 +107,7 @@ func (b *binding) setUp() (*harness.Operation, error) {
 	if op == nil || op.Run == nil {
 		return nil, errors.New("the function returned no operation with a Run")
 	}
+	b.keepChanges()
 	return new(*op), nil // the function may return the same one again
 }
 
@@ -122,12 +128,6 @@ func (b *binding) direct() (*harness.Operation, reflect.Value, error) {
 	if t := b.timed.result; t != nil && t.Implements(reflect.TypeFor[kernels.Value]()) {
 		op.Reset = release
 	}
-	// A call ahead of the others shows whether it changes what it should not, in every round.
-	if err := cmp.Or(call.run(), release(), b.checkInputs()); err != nil {
-		return nil, reflect.Value{}, err
-	}
-	b.restore(output)
-	b.restore(inOut)
 	return op, call.result, nil
 }
 
@@ -163,12 +163,7 @@ func (b *binding) measureWork() (work harness.Work, _ error) {
 		}
 		return work, err
 	}
-	for _, array := range b.arrays {
-		work.Entries = max(work.Entries, array.now.Len())
-	}
-	if a := b.matrix(); a.Shape != nil {
-		work.Entries = a.Stored()
-	}
+	work.Entries = b.terms().Stored()
 	if b.isProduct {
 		work.Bytes = b.productBytes()
 	}

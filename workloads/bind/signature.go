@@ -59,6 +59,27 @@ func (p *plan) inspect(u *use) (*signature, error) {
 	return s, nil
 }
 
+// inspectCompanion is inspect for a reference or a work function, which would
+// describe another problem if it had random numbers of its own.
+func (p *plan) inspectCompanion(u *use) (*signature, error) {
+	s, err := p.inspect(u)
+	if err != nil {
+		return nil, err
+	}
+	for i, a := range s.args {
+		a = a.source()
+		if a.array != nil && a.role == input && !a.ofInput && p.timed.parameterOf(a) < 0 {
+			return nil, fmt.Errorf("argument %d: this bind.%s is not the timed function's; to use one twice, keep it in a variable", i+1, a.name)
+		}
+	}
+	return s, nil
+}
+
+// parameterOf returns the index of the first parameter that starts with a's contents, or -1.
+func (s *signature) parameterOf(a *Arg) int {
+	return slices.IndexFunc(s.args, func(other *Arg) bool { return other.source() == a })
+}
+
 // include adds a, and what it is made from, to p's Args.
 func (p *plan) include(a *Arg) error {
 	if a.fault != nil {
