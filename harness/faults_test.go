@@ -77,7 +77,7 @@ func TestASignalLeavesAPartialRunThatResumes(t *testing.T) {
 			s := newSite(t)
 			l := s.stall(9, twoRounds)
 			otf2test.Must(t, send(l))
-			l.end(1, "PARTIAL", "interrupted", "--resume --out run")
+			l.end(1, "PARTIAL", "interrupted", "round1-sparse (4 cases) and round2-dense to round2-sparse (6 cases each)", "--resume --out run")
 			s.wantNoWorker()
 			if results := s.results("run"); !results.Partial || len(results.Cases) != 8 || results.Count(layout.Failed) > 0 {
 				t.Errorf("%d cases, %d failed; partial: %v", len(results.Cases), results.Count(layout.Failed), results.Partial)

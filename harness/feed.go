@@ -93,7 +93,7 @@ func (s *shift) writeShard(round int, mode string, hello greeting, fill func(*re
 	m := s.manifest
 	receipt := ledger.Receipt{
 		Share: ledger.Share{Plan: m.ID, Task: s.Task, Tasks: m.Tasks, Rounds: s.Rounds, Cases: s.cases},
-		Host:  s.host, Seat: s.place(), Round: round, Mode: mode,
+		Host:  s.host, Seat: s.place, Round: round, Mode: mode,
 	}
 	info := layout.Worker{
 		Version: layout.Version, Run: m.ID, Plan: m.ID, Round: round, Mode: mode, Cache: s.cache(), Seed: int(s.Seed),
@@ -163,6 +163,9 @@ func (s *shift) feed(ctx context.Context, p *process, shard *record.Shard, recei
 		a, err := measure(t)
 		if err != nil {
 			return nil, err
+		}
+		if s.Check == CheckFirst {
+			s.once += time.Duration(a.Case.Check.End - a.Case.Check.Start)
 		}
 		ended := !layout.Measured(a.Case.Status)
 		receipt.Outcomes = append(receipt.Outcomes, ledger.Outcome{Order: t.Order, Attempt: a.Case.Attempt, Ended: ended, Unlucky: a.Unlucky})

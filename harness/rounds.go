@@ -15,6 +15,7 @@ import (
 	"github.com/sparsetrace/sparsetrace/harness/internal/ledger"
 	"github.com/sparsetrace/sparsetrace/harness/internal/sharedfs"
 	"github.com/sparsetrace/sparsetrace/harness/layout"
+	"github.com/sparsetrace/sparsetrace/kernels/cuda/toolkit"
 )
 
 // A shift is one process's work on one task of the plan.
@@ -29,10 +30,12 @@ type shift struct {
 
 	host   string
 	seat   seat
+	place  string
 	ledger ledger.Ledger
 	number int // of the task's latest worker
 
-	moved        bool // unfinished cases came from another device
+	moved        bool          // unfinished cases came from another device
+	once         time.Duration // spent in this round on checks, which later rounds skip
 	captured     bool
 	uncalibrated map[string]bool // calibrations that have failed, with their modes
 }
@@ -98,20 +101,24 @@ func (s *shift) readShards() error {
 	return err
 }
 
-// place is all that must stay the same for rounds to be pooled.
-func (s *shift) place() string {
-	gpu := s.seat.gpu
-	return fmt.Sprintf("%s, %s, %v %s %s %d", s.host, hostProcessor(), s.seat.DeviceChoice, gpu.Name, gpu.UUID, gpu.DriverVersion)
+// describePlace returns all that must stay the same for rounds to be pooled.
+func (s *shift) describePlace() string {
+	place := fmt.Sprintf("%s, %s, %v", s.host, hostProcessor(), s.seat.DeviceChoice)
+	if gpu := s.seat.gpu; s.seat.Kind == layout.CUDA {
+		compiler, _ := toolkit.Compiler(gpu.Arch) // the worker reports an error
+		place += fmt.Sprintf(", %s, %s, CUDA %d, NVRTC %s", gpu.Name, gpu.UUID, gpu.DriverVersion, compiler.Version)
+	}
+	return place
 }
 
 // resume starts again the cases that cannot go on from where they are.
 func (s *shift) resume() {
-	place := s.place()
+	s.place = s.describePlace()
 	var cases, moved, retried, owed int
 	for _, b := range s.batches {
 		for _, t := range b {
 			modes := t.modes(s.Modes)
-			if hasMoved, isRetried := s.ledger.Resume(t.Order, s.Rounds, modes, place); hasMoved {
+			if hasMoved, isRetried := s.ledger.Resume(t.Order, s.Rounds, modes, s.place); hasMoved {
 				moved += len(modes)
 			} else if isRetried {
 				retried += len(modes)
@@ -129,7 +136,7 @@ func (s *shift) resume() {
 		s.note("%sresuming, with %d of %s to measure", who, owed, english.Plural(cases*s.Rounds, "round of a case", "rounds of cases"))
 	}
 	if s.moved = moved > 0; s.moved {
-		s.note("%sthe device or its host has changed, so %s again from round 1", who, english.Plural(moved, "unfinished case starts", "unfinished cases start"))
+		s.note("%sthe device, its host or its software has changed, so %s again from round 1", who, english.Plural(moved, "unfinished case starts", "unfinished cases start"))
 	}
 	if retried > 0 {
 		s.note("%s%s another try, after a crash, a timeout or a lack of memory", who, english.Plural(retried, "case gets", "cases get"))
@@ -156,7 +163,7 @@ func (s *shift) measureRounds(ctx context.Context) error {
 			}
 			needed = time.Since(passStart) / 4 // each leaves less time to the next
 		}
-		needed = time.Since(start)
+		needed, s.once = time.Since(start)-s.once, 0
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package harness_test
 import (
 	"fmt"
 	"os/exec"
-	"strings"
 	"syscall"
 	"testing"
 
@@ -95,7 +94,12 @@ func TestSeveralGPUs(t *testing.T) {
 			}
 			otf2test.Check(t, s.path("run/traces.otf2"))
 		}
-		machine(t, "AA").start(line+"cuda:1,2").end(1, "there is no GPU 2")
+		s := machine(t, "AA")
+		s.start(line+"cuda:1,2").end(1, "there is no GPU 2")
+		s.start(line + "cuda:0").end(0)
+		s.start(line + "cuda:1 --out other").end(0)
+		s.start("merge run other --out both").end(0)
+		s.start("report both").end(0, "On cuda:0, warm", "On cuda:1, warm")
 	})
 
 	t.Run("tasks that see all GPUs take one each", func(t *testing.T) {
@@ -125,7 +129,7 @@ func TestSeveralGPUs(t *testing.T) {
 		second := s.with(inStep(1, 2)...).with("CUDA_VISIBLE_DEVICES=1").start(line + "auto")
 		s.wantAll(first.end(0)+second.end(0), "On cuda:0, warm cache, Fake A", "On cuda:0, warm cache, Fake B")
 		s.wantWhole("run", 12, 2)
-		s.start(strings.Replace(line, "--out run", "--out other", 1) + "cuda:0").end(0)
+		s.start(line + "cuda:0 --out other").end(0)
 		s.start("merge run other --out both").end(0)
 		results := s.results("both")
 		for _, c := range results.Cases {

@@ -82,12 +82,11 @@ func Digest(dir string, sources ...string) (*Results, error) {
 			return nil, err
 		}
 	}
-	results := t.results()
-	if err := results.Save(dir); err != nil {
-		return results, err
-	}
 	_ = t.save(anchor) // without it, a later merge reads the events
-	return results, nil
+	runtime.GC()       // each step of a large run leaves enough for the next to reuse
+	results := t.results()
+	runtime.GC()
+	return results, results.Save(dir)
 }
 
 // joinSaved returns the rounds of the merge of sources, or nil unless all are saved.

@@ -114,7 +114,7 @@ func TestUnderSlurm(t *testing.T) {
 			}
 		},
 		"cancelled, and resumed by fewer tasks": func(u user) {
-			const more = "--rounds 8 --out run"
+			const more = "--rounds 12 --out run"
 			job := u.submit("--ntasks=2 " + script + flags + more)
 			waitFor(u.T, "a shard", func() bool { shards, _ := filepath.Glob(u.dir + "/run/shards/*"); return shards != nil })
 			wantOnlyLoopback(u.T)
@@ -125,7 +125,7 @@ func TestUnderSlurm(t *testing.T) {
 			}
 			output = u.await(u.submit("--ntasks=1 " + script + flags + more))
 			for _, c := range u.results("run", output).Cases {
-				if len(c.Rounds) != 8 {
+				if len(c.Rounds) != 12 {
 					u.Errorf("%s has %d rounds\n%s", c.Workload, len(c.Rounds), output)
 				}
 			}

@@ -74,19 +74,32 @@ func (a *Audit) Missing() (lines []string) {
 }
 
 func (a *account) gaps() (gaps []string) {
-	for round := 1; round <= a.Rounds; round++ {
-		for _, mode := range slices.Sorted(maps.Keys(a.Cases)) {
-			lacking := a.Cases[mode]
-			for order := range a.Ledger {
-				if !a.Lacks(order, round, mode) {
-					lacking--
-				}
-			}
-			if lacking > 0 {
-				gaps = append(gaps, fmt.Sprintf("round%d-%s (%s)", round, mode, english.Plural(lacking, "case", "")))
-			}
+	// Shards in a row that lack as many cases make one gap.
+	var row []string
+	rowLacks := 0
+	endRow := func() {
+		if cases := english.Plural(rowLacks, "case", ""); rowLacks > 0 && len(row) == 1 {
+			gaps = append(gaps, fmt.Sprintf("%s (%s)", row[0], cases))
+		} else if rowLacks > 0 {
+			gaps = append(gaps, fmt.Sprintf("%s to %s (%s each)", row[0], row[len(row)-1], cases))
 		}
 	}
+	for round := 1; round <= a.Rounds; round++ {
+		for _, mode := range slices.Sorted(maps.Keys(a.Cases)) {
+			lacks := a.Cases[mode]
+			for order := range a.Ledger {
+				if !a.Lacks(order, round, mode) {
+					lacks--
+				}
+			}
+			if lacks != rowLacks {
+				endRow()
+				row, rowLacks = nil, lacks
+			}
+			row = append(row, fmt.Sprintf("round%d-%s", round, mode))
+		}
+	}
+	endRow()
 	return gaps
 }
 

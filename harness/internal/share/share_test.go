@@ -76,6 +76,24 @@ func TestAHalfWrittenEntryIsForgotten(t *testing.T) {
 	}
 }
 
+func TestAStoreSeesWhatAnotherHasAdded(t *testing.T) {
+	file, value := create(t), tensor.Of([]int{1, 2})
+	early, err := Open(file, 1<<30)
+	if err != nil {
+		t.Fatal(err)
+	}
+	// Another process adds an entry while this one builds its own, and one after that.
+	_, err = early.Get("mine", func() ([]tensor.Tensor, error) {
+		get(t, file, 1<<30, "meanwhile", value)
+		return []tensor.Tensor{value}, nil
+	})
+	get(t, file, 1<<30, "later", value)
+	_, laterErr := early.Get("later", func() ([]tensor.Tensor, error) { return nil, errors.New("built again") })
+	if err != nil || laterErr != nil || get(t, file, 1<<30, "mine", value) || get(t, file, 1<<30, "meanwhile", value) {
+		t.Errorf("entries were lost: %v, %v", err, laterErr)
+	}
+}
+
 func TestSparse(t *testing.T) {
 	store, err := Open(create(t), 1<<30)
 	if err != nil {

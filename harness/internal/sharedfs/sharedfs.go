@@ -61,7 +61,7 @@ func writeNew(path string, data []byte) error {
 		return err
 	}
 	_, err = file.Write(data)
-	if err = cmp.Or(err, file.Close()); err != nil {
+	if err = cmp.Or(err, file.Sync(), file.Close()); err != nil {
 		_ = os.Remove(path)
 	}
 	return err
