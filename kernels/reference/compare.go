@@ -10,9 +10,14 @@ import (
 	"fmt"
 	"math"
 	"math/cmplx"
+	"sync"
 
+	"github.com/sparsetrace/sparsetrace/kernels/parallel"
 	"github.com/sparsetrace/sparsetrace/kernels/tensor"
 )
+
+// block is how many elements are widened at a time.
+const block = 1 << 16
 
 // Compare returns an error, which names the first element that is wrong, unless got is
 // within bound of want. Where want is not finite, got must not be either, since the
@@ -31,21 +36,27 @@ func Compare(got, want, bound tensor.Tensor) error {
 	if !exact {
 		bounds = tensor.Data[float64](bound)
 	}
-	size, first, wrong := got.DType().Size(), 0, 0
-	gotAt, wantAt := reader(got), reader(want)
-	for i := range got.Len() {
-		if bytes.Equal(got.Bytes()[i*size:][:size], want.Bytes()[i*size:][:size]) {
-			continue
+	var mu sync.Mutex
+	first, wrong := got.Len(), 0
+	parallel.For(got.Len(), block, func(lo, hi int) {
+		got, want, size := got.Span(lo, hi), want.Span(lo, hi), got.DType().Size()
+		gotAt, wantAt, isFloat := reader(got), reader(want), unit(got.DType()) > 0
+		own, count := hi, 0
+		for i := range hi - lo {
+			g, w := gotAt(i), wantAt(i)
+			if !exact && (finite(w) && cmplx.Abs(g-w) <= bounds[lo+i] || !finite(w) && !finite(g)) ||
+				isFloat && (g == w || cmplx.IsNaN(g) && cmplx.IsNaN(w)) ||
+				bytes.Equal(got.Bytes()[i*size:][:size], want.Bytes()[i*size:][:size]) {
+				continue
+			}
+			own, count = min(own, lo+i), count+1
 		}
-		g, w := gotAt(i), wantAt(i)
-		same := unit(got.DType()) > 0 && (g == w || cmplx.IsNaN(g) && cmplx.IsNaN(w))
-		if same || !exact && (finite(w) && cmplx.Abs(g-w) <= bounds[i] || !finite(w) && !finite(g)) {
-			continue
+		if count > 0 {
+			mu.Lock()
+			defer mu.Unlock()
+			first, wrong = min(first, own), wrong+count
 		}
-		if wrong++; wrong == 1 {
-			first = i
-		}
-	}
+	})
 	if wrong == 0 {
 		return nil
 	}
@@ -96,8 +107,11 @@ func flushed(unit float64) float64 {
 	return 0x1p-1022
 }
 
-// Within returns the bound atol + rtol*|want|.
+// Within returns the bound atol + rtol*|want|. Integers get none.
 func Within(want tensor.Tensor, rtol, atol float64) tensor.Tensor {
+	if unit(want.DType()) == 0 {
+		return tensor.Tensor{}
+	}
 	bounds := magnitudes(want)
 	for i, size := range bounds {
 		bounds[i] = atol + rtol*size

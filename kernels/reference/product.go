@@ -47,6 +47,8 @@ func Product(a tensor.Sparse, x tensor.Tensor, as tensor.DType, randomSigns bool
 func CheckProduct(a tensor.Sparse, shape []int, x, as tensor.DType) error {
 	values := a.Values.DType()
 	switch {
+	case len(a.Shape) == 2 && len(shape) == 1 && a.Shape[1] > 0 && shape[0] > a.Shape[1] && shape[0]%a.Shape[1] == 0:
+		return fmt.Errorf("a matrix of shape %v cannot multiply a vector of %d; for SpMM give it two axes, %d and %d", a.Shape, shape[0], a.Shape[1], shape[0]/a.Shape[1])
 	case len(a.Shape) != 2 || a.HasFill() || len(shape) < 1 || len(shape) > 2 || shape[0] != a.Shape[1]:
 		return fmt.Errorf("a matrix of shape %v cannot multiply an array of shape %v", a.Shape, shape)
 	case unit(as) == 0 && unit(values)+unit(x) > 0 || !as.IsComplex() && (values.IsComplex() || x.IsComplex()):

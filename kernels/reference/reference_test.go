@@ -1,6 +1,7 @@
 package reference
 
 import (
+	"fmt"
 	"math"
 	"math/big"
 	"math/rand/v2"
@@ -80,6 +81,68 @@ func TestBoundsPassAnyOrderAndCatchOneEntry(t *testing.T) {
 	}
 }
 
+// Users lay results out in many ways, and a capture keeps no shapes.
+func TestEstimateFindsTheLinesInAnyLayout(t *testing.T) {
+	const width = 4
+	random := rand.New(rand.NewPCG(5, 6))
+	lengths := []int{20_000, 0, 3000}
+	for range 500 {
+		lengths = append(lengths, random.IntN(8))
+	}
+	a, _ := skewed(random, lengths)
+	rows := a.Shape[0]
+	for _, columnMajor := range []bool{false, true} {
+		results := [3][]float32{make([]float32, rows*width), make([]float32, rows*width), make([]float32, rows*width)}
+		for k := range width {
+			_, x := skewed(random, lengths[:1])
+			// The longest row's terms nearly cancel, as some must among millions of sums.
+			values, sum := tensor.Data[float32](a.Values), 0.0
+			for j := range x[1:] {
+				sum += float64(values[j+1]) * float64(x[j+1])
+			}
+			if k == 0 {
+				x[0] = float32(-sum / float64(values[0]))
+			}
+			for which, drop := range []int{-1, -1, 77} {
+				for row, y := range tensor.Data[float32](multiply(random, a, x, 1+31*which, drop)) {
+					results[which][map[bool]int{false: row*width + k, true: k*rows + row}[columnMajor]] = y
+				}
+			}
+		}
+		for _, shape := range [][]int{{rows * width}, map[bool][]int{false: {rows, width}, true: {width, rows}}[columnMajor]} {
+			want, _ := tensor.Of(results[0]).Reshape(shape...)
+			bound := Estimate(want, a)
+			if err := Compare(tensor.Of(results[1]), want, bound); err != nil {
+				t.Errorf("shape %v, column-major %v: %v", shape, columnMajor, err)
+			}
+			if Compare(tensor.Of(results[2]), want, bound) == nil {
+				t.Errorf("shape %v, column-major %v: an entry was not missed", shape, columnMajor)
+			}
+		}
+	}
+}
+
+func TestEstimateOfSDDMMFollowsTheEntries(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	a, _ := skewed(random, slices.Repeat([]int{50}, 200))
+	var forward, backward, lacking []float32
+	for _, entry := range tensor.Data[float32](a.Values) {
+		_, terms := skewed(random, []int{64})
+		var up, down float32
+		for k := range terms {
+			up, down = up+terms[k], down+terms[len(terms)-1-k]
+		}
+		forward, backward, lacking = append(forward, entry*up), append(backward, entry*down), append(lacking, entry*(up-terms[0]))
+	}
+	bound := Estimate(tensor.Of(forward), a)
+	if err := Compare(tensor.Of(backward), tensor.Of(forward), bound); err != nil {
+		t.Error(err)
+	}
+	if err := Compare(tensor.Of(lacking), tensor.Of(forward), bound); !strings.Contains(fmt.Sprint(err), "(10000 of 10000") {
+		t.Errorf("without a term each: %v", err)
+	}
+}
+
 func TestProductIsRoundedOnce(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	a, _ := skewed(random, []int{5000})
@@ -131,6 +194,8 @@ func TestCompare(t *testing.T) {
 		{tensor.Of([]float64{nan}), tensor.Of([]float64{inf}), 0, "element 0"},
 		{tensor.Of([]float64{7}), tensor.Of([]float64{inf}), inf, "element 0"},
 		{tensor.Of([]int{1<<60 + 1}), tensor.Of([]int{1 << 60}), 0, "is 1152921504606846977"},
+		{tensor.Of([]int{1001}), tensor.Of([]int{1000}), 5, "is 1001, want 1000 (1 of"},
+		{tensor.Of(append(make([]float32, 3*block), 2, 2)), tensor.New(tensor.Float32, 3*block+2), 1, "element 196608 is 2, want 0 ± 1 (2 of"},
 		{tensor.Of([]int{1}), tensor.Of([]int{1, 2}), 0, "has 1 elements"},
 	} {
 		var bound tensor.Tensor
