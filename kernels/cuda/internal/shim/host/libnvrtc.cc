@@ -59,18 +59,21 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char* con
   if (nvrtcResult result = REAL(nvrtcCompileProgram)(program, count, options)) return result;
   // The sources lie deep enough for a header to be named ../x.h.
   const std::string folder = folder_of(code_of(program).c_str()), sources = folder + "/a/b/";
-  std::string main = "#include \"../../../shim.h\"\n#include \"" + files[0].name + "\"\n", defines;
+  const std::string main = "#include \"../../../shim.h\"\n#include \"" + files[0].name + "\"\n";
+  std::string defines;
+  bool ok = write(sources + "main.cc", main);
+  // Asking for another kernel of a file may give the same code, so a folder keeps the earlier ones.
   for (const std::string& kernel : kernels) {
     const char* symbol;
     nvrtcGetLoweredName(program, kernel.c_str(), &symbol);
-    main += "SHIM_EXPORT shim::Kernel shim_" + std::string(symbol) + "() { return shim::describe<&" + kernel + " >(); }\n";
+    ok = ok && write(folder + "/" + std::to_string(std::hash<std::string>()(symbol)) + ".export",
+                     "SHIM_EXPORT shim::Kernel shim_" + std::string(symbol) + "() { return shim::describe<&" + kernel + " >(); }\n");
   }
   for (int i = 0; i < count; i++)
     if (strncmp(options[i], "-D", 2) == 0) defines += " '" + std::string(options[i]) + "'";
-  bool ok = write(sources + "main.cc", main);
   for (const File& f : files) ok = ok && write(sources + f.name, f.text);
   // C++ has nothing that a macro could turn "extern __shared__" into.
-  ok = ok && run("cd '" + sources + "' && sed -Ei " +
+  ok = ok && run("cd '" + sources + "' && cat ../../*.export >> main.cc && sed -Ei " +
                  R"('s/extern __shared__ (.*) (\w+)\[\];/auto* \2 = (\1*)shim::block->dynamic_shared;/' ')" + files[0].name +
                  "' && c++ $SHIM_FLAGS -D__CUDACC_RTC__ -I." + defines + " -o ../../module.so main.cc");
   return ok ? NVRTC_SUCCESS : NVRTC_ERROR_INTERNAL_ERROR;
