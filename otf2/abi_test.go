@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -46,10 +47,13 @@ func assertInC(t *testing.T, claims []string) {
 func TestEnumerations(t *testing.T) {
 	text := header(t)
 	fset := token.NewFileSet()
-	file, err := parser.ParseFile(fset, "enums.go", nil, parser.ParseComments)
+	file, err := parser.ParseFile(fset, "enums_gen.go", nil, parser.ParseComments)
 	otf2test.Must(t, err)
 	pkg, err := (&types.Config{Importer: importer.Default()}).Check("otf2", fset, []*ast.File{file}, nil)
 	otf2test.Must(t, err)
+
+	_, err = cc("_Static_assert(OTF2_VERSION_MINOR == 0, \"\");", "-fsyntax-only")
+	isThreeZero := err == nil
 
 	var claims []string
 	for _, decl := range file.Decls {
@@ -59,7 +63,11 @@ func TestEnumerations(t *testing.T) {
 		}
 		cType := regexp.MustCompile(`OTF2_\w+`).FindString(block.Doc.Text())
 		body := regexp.MustCompile(`enum ` + cType + `_enum \{(.*?)\}`).FindStringSubmatch(text)[1]
-		enumerators := regexp.MustCompile(`OTF2_\w+`).FindAllString(body, -1)
+		enumerators := regexp.MustCompile(`OTF2_\w+`).FindAllString(regexp.MustCompile(`=[^,]*`).ReplaceAllString(body, ""), -1)
+		// Aliases and MAPPING_MAX aside, the block must be whole.
+		if n := len(enumerators) - strings.Count(body, "deprecated") - strings.Count(body, "_MAX"); n != len(block.Specs) && isThreeZero {
+			t.Errorf("%s has %d values, and Go %d", cType, n, len(block.Specs))
+		}
 		for _, spec := range block.Specs {
 			constant := pkg.Scope().Lookup(spec.(*ast.ValueSpec).Names[0].Name).(*types.Const)
 			claims = append(claims,
@@ -73,9 +81,10 @@ func TestEnumerations(t *testing.T) {
 	assertInC(t, claims)
 }
 
-// closest returns the first enumerator that shares the longest ending with a Go name.
+// closest returns the shortest enumerator that shares the longest ending with a Go name.
 func closest(name string, enumerators []string) (best string) {
 	plain := strings.NewReplacer("_", "", "ONE2", "ONETO", "ALL2", "ALLTO", "POINT2", "POINTTO")
+	enumerators = slices.SortedStableFunc(slices.Values(enumerators), func(a, b string) int { return len(a) - len(b) })
 	name, longest := strings.ToUpper(name), 0
 	for _, enumerator := range enumerators {
 		for n := longest + 1; n <= len(name) && strings.HasSuffix(plain.Replace(enumerator), name[len(name)-n:]); n++ {
@@ -94,22 +103,20 @@ func TestConstantsAndLayouts(t *testing.T) {
 		"OTF2_CHUNK_SIZE_MIN": capi.MinChunk, "OTF2_CHUNK_SIZE_MAX": capi.MaxChunk, "OTF2_FLUSH": capi.Flush,
 		"OTF2_UNDEFINED_UINT64": capi.UndefinedSize, "-OTF2_ABORT": -capi.CodeAbort,
 		"OTF2_ERROR_INTERRUPTED_BY_CALLBACK": capi.CodeInterrupted, "OTF2_CALLBACK_SUCCESS": 0, "OTF2_CALLBACK_INTERRUPT": 1,
-		"OTF2_UNDEFINED_STRING": uint64(otf2.NoString), "OTF2_UNDEFINED_SYSTEM_TREE_NODE": uint64(otf2.NoSystemTreeNode),
-		"OTF2_UNDEFINED_LOCATION_GROUP": uint64(otf2.NoLocationGroup), "OTF2_UNDEFINED_LOCATION": uint64(otf2.NoLocation),
-		"OTF2_UNDEFINED_COMM":         uint64(otf2.NoComm),
+		"OTF2_COLLECTIVE_ROOT_NONE": uint64(otf2.RootNone), "OTF2_COLLECTIVE_ROOT_SELF": uint64(otf2.RootSelf),
+		"OTF2_COLLECTIVE_ROOT_THIS_GROUP": uint64(otf2.RootThisGroup), "sizeof(OTF2_MarkerRef)": uint64(reflect.TypeFor[otf2.MarkerRef]().Size()),
 		"sizeof(OTF2_AttributeValue)": 8, "sizeof(OTF2_MetricValue)": 8, "sizeof(OTF2_TimeStamp)": 8, "sizeof(OTF2_ErrorCode)": 4,
 		"sizeof(OTF2_FlushCallbacks)": 16, "offsetof(OTF2_FlushCallbacks, otf2_pre_flush)": 0,
 	} {
 		claims = append(claims, fmt.Sprintf("%s == %dull", c, value))
 	}
-	for _, ref := range []any{
-		otf2.StringRef(0), otf2.AttributeRef(0), otf2.SystemTreeNodeRef(0), otf2.LocationGroupRef(0), otf2.LocationRef(0), otf2.RegionRef(0),
-		otf2.GroupRef(0), otf2.MetricMemberRef(0), otf2.MetricRef(0), otf2.CommRef(0), otf2.ParameterRef(0), otf2.RmaWinRef(0),
-	} {
-		claims = append(claims, fmt.Sprintf("sizeof(OTF2_%s) == %d", reflect.TypeOf(ref).Name(), reflect.TypeOf(ref).Size()))
-	}
-	for _, name := range strings.Fields("STRING ATTRIBUTE LOCATION REGION GROUP METRIC COMM PARAMETER RMA_WIN LOCATION_GROUP") {
-		claims = append(claims, fmt.Sprintf("OTF2_TYPE_%s - OTF2_TYPE_STRING == OTF2_MAPPING_%[1]s", name)) // as Type.Mapping assumes
+	for kind, none := range otf2.NoReferences() {
+		name := strings.Replace(kind, "IO", "Io", 1)
+		macro := strings.ToUpper(regexp.MustCompile(`\B[A-Z]`).ReplaceAllString(name, "_$0"))
+		claims = append(claims, fmt.Sprintf("(OTF2_%sRef)-1 == %dull && OTF2_UNDEFINED_%s == %[2]dull", name, none.ID, macro))
+		if none.Kind <= otf2.MappingLocationGroup {
+			claims = append(claims, fmt.Sprintf("OTF2_MAPPING_%s == %d && OTF2_TYPE_%[1]s - OTF2_TYPE_STRING == %[2]d", macro, none.Kind)) // as Type.Mapping assumes
+		}
 	}
 	assertInC(t, claims)
 }

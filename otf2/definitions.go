@@ -1,35 +1,6 @@
 package otf2
 
-import (
-	"math"
-	"math/bits"
-	"time"
-)
-
-// References to definitions.
-type (
-	StringRef         uint32
-	AttributeRef      uint32
-	SystemTreeNodeRef uint32
-	LocationGroupRef  uint32
-	LocationRef       uint64
-	RegionRef         uint32
-	GroupRef          uint32
-	MetricMemberRef   uint32
-	MetricRef         uint32
-	CommRef           uint32
-	ParameterRef      uint32
-	RmaWinRef         uint32
-)
-
-// References to nothing.
-const (
-	NoString         StringRef         = math.MaxUint32
-	NoSystemTreeNode SystemTreeNodeRef = math.MaxUint32
-	NoLocationGroup  LocationGroupRef  = math.MaxUint32
-	NoLocation       LocationRef       = math.MaxUint64
-	NoComm           CommRef           = math.MaxUint32
-)
+import "slices"
 
 // Definitions are the global definitions of an archive. A definition that
 // refers to another of its own kind must come after it. They may be read from
@@ -49,6 +20,34 @@ type Definitions struct {
 	Comms          Table[CommRef, Comm]
 	Parameters     Table[ParameterRef, Parameter]
 	RmaWins        Table[RmaWinRef, RmaWin]
+
+	MetricRecorders []MetricRecorder
+	CartDimensions  Table[CartDimensionRef, CartDimension]
+	CartTopologies  Table[CartTopologyRef, CartTopology]
+
+	Callsites           Table[CallsiteRef, Callsite]
+	Callpaths           Table[CallpathRef, Callpath]
+	SourceCodeLocations Table[SourceCodeLocationRef, SourceCodeLocation]
+	CallingContexts     Table[CallingContextRef, CallingContext]
+	InterruptGenerators Table[InterruptGeneratorRef, InterruptGenerator]
+
+	IOParadigms Table[IOParadigmRef, IOParadigm]
+	IOFiles     Table[IOFileRef, IOFile]
+	IOHandles   Table[IOHandleRef, IOHandle]
+
+	origin *origin // nil unless they were read
+}
+
+// Clone returns definitions whose tables can be changed without changing d.
+// Both share the slices inside each definition. Definitions that were read and
+// are written unchanged keep the order of their records.
+func (d *Definitions) Clone() Definitions {
+	c := *d
+	c.Paradigms, c.MetricRecorders = slices.Clone(d.Paradigms), slices.Clone(d.MetricRecorders)
+	for kind := range refKinds {
+		c.table(kind).unshare()
+	}
+	return c
 }
 
 // StringValue interns text and returns it as a Value.
@@ -60,41 +59,6 @@ func (d *Definitions) Text(v Value) (string, bool) {
 		return "", false
 	}
 	return d.Strings.Get(StringRef(v.Bits))
-}
-
-// A Clock gives the unit and range of an archive's timestamps.
-type Clock struct {
-	Resolution uint64    // ticks per second
-	Offset     uint64    // no event is earlier
-	Length     uint64    // no event is later than Offset+Length
-	Realtime   time.Time // the date at Offset; zero if unknown
-}
-
-// Duration converts ticks, rounding down. It reports false if they do not fit.
-func (c Clock) Duration(ticks uint64) (time.Duration, bool) {
-	hi, lo := bits.Mul64(ticks, uint64(time.Second))
-	if hi >= c.Resolution {
-		return 0, false
-	}
-	ns, _ := bits.Div64(hi, lo, c.Resolution)
-	return time.Duration(ns), ns <= math.MaxInt64
-}
-
-// Covering returns c with its range widened to hold first and last.
-// A clock with neither Offset nor Realtime nor Length has no range yet.
-func (c Clock) Covering(first, last uint64) Clock {
-	if c.Offset == 0 && c.Length == 0 && c.Realtime.IsZero() {
-		c.Offset = first
-	}
-	end := max(c.Offset+c.Length, last)
-	if first < c.Offset {
-		if earlier, ok := c.Duration(c.Offset - first); ok && !c.Realtime.IsZero() {
-			c.Realtime = c.Realtime.Add(-earlier)
-		}
-		c.Offset = first
-	}
-	c.Length = end - c.Offset
-	return c
 }
 
 // A ParadigmDef declares that a programming model is in use.
@@ -111,7 +75,7 @@ type ParadigmProperty struct {
 	Value Value
 }
 
-// A Property is a named value on a system tree node, location group or location.
+// A Property is a named value on a system tree node, location group, location, calling context or file.
 type Property struct {
 	Name  string
 	Value Value
@@ -217,6 +181,12 @@ type MetricInstance struct {
 func (MetricClass) metricDef()    {}
 func (MetricInstance) metricDef() {}
 
+// A MetricRecorder says that a location records a metric.
+type MetricRecorder struct {
+	Metric   MetricRef
+	Recorder LocationRef
+}
+
 // MetricClassOf returns the class that ref names, directly or through an instance.
 func (d *Definitions) MetricClassOf(ref MetricRef) (MetricClass, bool) {
 	if instance, ok := d.Metrics.At(ref).(MetricInstance); ok {
@@ -232,6 +202,38 @@ type Comm struct {
 	Group  GroupRef
 	Parent CommRef // or NoComm
 	Flags  CommFlags
+
+	// An inter-communicator joins Group to OtherGroup. Its Parent is the one that both share.
+	Inter      bool
+	OtherGroup GroupRef
+}
+
+// Roots of a collective operation that are not ranks. The last two occur on inter-communicators.
+const (
+	RootNone = ^uint32(iota)
+	RootSelf
+	RootThisGroup
+)
+
+// A CartDimension is an axis of a grid of ranks.
+type CartDimension struct {
+	Name        string
+	Size        uint32
+	Periodicity CartPeriodicity
+}
+
+// A CartTopology lays the ranks of a communicator out on a grid of at most 255 dimensions.
+type CartTopology struct {
+	Name        string
+	Comm        CommRef
+	Dimensions  []CartDimensionRef
+	Coordinates []CartCoordinate
+}
+
+// A CartCoordinate gives a rank its position along each dimension.
+type CartCoordinate struct {
+	Rank     uint32
+	Position []uint32
 }
 
 // A Parameter defines a value that parameter events give to the region they occur in.

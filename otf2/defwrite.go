@@ -3,139 +3,112 @@ package otf2
 import (
 	"cmp"
 	"math"
-	"math/bits"
 	"reflect"
-
-	"github.com/sparsetrace/sparsetrace/otf2/internal/capi"
 )
 
-// A defKind is a kind of global definition record.
-type defKind struct{ write, setCallback *capi.Func }
-
-func declareDef(name string) defKind {
-	return defKind{
-		capi.Declare("OTF2_GlobalDefWriter_Write" + name),
-		capi.Declare("OTF2_GlobalDefReaderCallbacks_Set" + name + "Callback"),
+// encode lists the records to write, each after those it refers to. It adds their texts to Strings.
+func (d *Definitions) encode() []defRecord {
+	records := d.withStrings()
+	if d.origin != nil && reflect.DeepEqual(records, d.origin.decode().withStrings()) {
+		return d.origin.records
 	}
+	return records
 }
 
-var (
-	defClock                 = declareDef("ClockProperties")
-	defString                = declareDef("String")
-	defParadigm              = declareDef("Paradigm")
-	defParadigmProperty      = declareDef("ParadigmProperty")
-	defAttribute             = declareDef("Attribute")
-	defNode                  = declareDef("SystemTreeNode")
-	defNodeDomain            = declareDef("SystemTreeNodeDomain")
-	defNodeProperty          = declareDef("SystemTreeNodeProperty")
-	defLocationGroup         = declareDef("LocationGroup")
-	defLocationGroupProperty = declareDef("LocationGroupProperty")
-	defLocation              = declareDef("Location")
-	defLocationProperty      = declareDef("LocationProperty")
-	defRegion                = declareDef("Region")
-	defGroup                 = declareDef("Group")
-	defMetricMember          = declareDef("MetricMember")
-	defMetricClass           = declareDef("MetricClass")
-	defMetricInstance        = declareDef("MetricInstance")
-	defComm                  = declareDef("Comm")
-	defParameter             = declareDef("Parameter")
-	defRmaWin                = declareDef("RmaWin")
-)
-
-// A defRecord is a pending call that writes a global definition. All of them
-// are listed first, because their sizes decide the size of a chunk.
-type defRecord struct {
-	kind defKind
-	args []any
-}
-
-// recordOverhead bounds a record's type, length and fields kept for old readers.
-const recordOverhead = 16
-
-// size bounds the bytes of the record, where a number takes a byte more than its significant ones.
-func (r defRecord) size() int {
-	size := recordOverhead
-	for _, arg := range r.args {
-		switch v := reflect.ValueOf(arg); {
-		case v.Kind() == reflect.String:
-			size += v.Len() + 1
-		case v.Kind() == reflect.Slice:
-			size += 9 * v.Len()
-		case v.CanUint():
-			size += 1 + (bits.Len64(v.Uint())+7)/8
-		default:
-			size += 9
+func (d *Definitions) withStrings() (records []defRecord) {
+	others := d.records(d.Strings.Intern)
+	if d.Clock.Resolution != 0 {
+		realtime := uint64(math.MaxUint64)
+		if !d.Clock.Realtime.IsZero() {
+			realtime = uint64(d.Clock.Realtime.UnixNano())
 		}
+		records = append(records, clockPropertiesRecord{d.Clock.Resolution, d.Clock.Offset, d.Clock.Length, realtime})
 	}
-	return size
+	for ref, text := range d.Strings.All() {
+		records = append(records, stringRecord{ref, text})
+	}
+	return append(records, others...)
 }
 
 type defEncoder struct {
 	*Definitions
-	records []defRecord
+	text func(string) StringRef
+	list []defRecord
 }
 
-// encode lists the records of checked definitions, each after those it refers to.
-func (d *Definitions) encode() []defRecord {
-	e := defEncoder{Definitions: d}
+func (e *defEncoder) add(r defRecord) { e.list = append(e.list, r) }
+
+// records lists all but the clock and the strings, for which it calls text.
+func (d *Definitions) records(text func(string) StringRef) []defRecord {
+	e := defEncoder{Definitions: d, text: text}
 	for ref, a := range d.Attributes.All() {
-		e.add(defAttribute, ref, a.Name, a.Description, a.Type)
+		e.add(attributeRecord{ref, text(a.Name), text(a.Description), a.Type})
 	}
 	for ref, p := range d.Parameters.All() {
-		e.add(defParameter, ref, p.Name, p.Type)
+		e.add(parameterRecord{ref, text(p.Name), p.Type})
 	}
-	for _, p := range d.Paradigms {
-		e.add(defParadigm, p.Paradigm, p.Name, p.Class)
-		for _, property := range p.Properties {
-			e.add(defParadigmProperty, p.Paradigm, property.Key, property.Value.Type, property.Value.Bits)
-		}
-	}
+	e.paradigms()
 	e.system()
-	for ref, r := range d.Regions.All() {
-		e.add(defRegion, ref, r.Name, cmp.Or(r.CanonicalName, r.Name), r.Description, r.Role, r.Paradigm, r.Flags, r.File, r.BeginLine, r.EndLine)
-	}
+	e.code()
 	e.groupsAndMetrics()
-	for ref, c := range d.Comms.All() {
-		e.add(defComm, ref, c.Name, c.Group, c.Parent, c.Flags)
-	}
-	for ref, w := range d.RmaWins.All() {
-		e.add(defRmaWin, ref, w.Name, w.Comm, w.Flags)
-	}
+	e.ranks()
+	e.files()
 	e.properties() // last, as their values may refer to anything
-
-	realtime := uint64(math.MaxUint64)
-	if !d.Clock.Realtime.IsZero() {
-		realtime = uint64(d.Clock.Realtime.UnixNano())
-	}
-	head := []defRecord{{defClock, []any{d.Clock.Resolution, d.Clock.Offset, d.Clock.Length, realtime}}}
-	for ref, text := range d.Strings.All() {
-		head = append(head, defRecord{defString, []any{ref, text}})
-	}
-	return append(head, e.records...)
+	return e.list
 }
 
-// add lists a record, with its strings replaced by references.
-func (e *defEncoder) add(kind defKind, args ...any) {
-	for i, arg := range args {
-		if text, ok := arg.(string); ok {
-			args[i] = e.Strings.Intern(text)
+func (e *defEncoder) paradigms() {
+	for _, p := range e.Paradigms {
+		e.add(paradigmRecord{p.Paradigm, e.text(p.Name), p.Class})
+		for _, property := range p.Properties {
+			e.add(paradigmPropertyRecord{p.Paradigm, property.Key, property.Value})
 		}
 	}
-	e.records = append(e.records, defRecord{kind, args})
+	for ref, p := range e.IOParadigms.All() {
+		r := ioParadigmRecord{Self: ref, Identification: e.text(p.Identification), Name: e.text(p.Name), Class: p.Class, Flags: p.Flags}
+		for _, property := range p.Properties {
+			r.Keys, r.Types, r.Values = append(r.Keys, property.Key), append(r.Types, property.Value.Type), append(r.Values, property.Value.Bits)
+		}
+		e.add(r)
+	}
 }
 
 func (e *defEncoder) system() {
 	for ref, n := range e.SystemTree.All() {
-		e.add(defNode, ref, n.Name, n.Class, n.Parent)
+		e.add(systemTreeNodeRecord{ref, e.text(n.Name), e.text(n.Class), n.Parent})
 		for _, domain := range n.Domains {
-			e.add(defNodeDomain, ref, domain)
+			e.add(systemTreeNodeDomainRecord{ref, domain})
 		}
 	}
 	for ref, g := range e.LocationGroups.All() {
-		e.add(defLocationGroup, ref, g.Name, g.Type, g.Parent, g.Creator)
+		e.add(locationGroupRecord{ref, e.text(g.Name), g.Type, g.Parent, g.Creator})
 	}
 	for ref, l := range e.Locations.All() {
-		e.add(defLocation, ref, l.Name, l.Type, l.Events, l.Group)
+		e.add(locationRecord{ref, e.text(l.Name), l.Type, l.Events, l.Group})
+	}
+}
+
+func (e *defEncoder) code() {
+	for ref, r := range e.Regions.All() {
+		e.add(regionRecord{
+			ref, e.text(r.Name), e.text(cmp.Or(r.CanonicalName, r.Name)), e.text(r.Description),
+			r.Role, r.Paradigm, r.Flags, e.text(r.File), r.BeginLine, r.EndLine,
+		})
+	}
+	for ref, s := range e.Callsites.All() {
+		e.add(callsiteRecord{ref, e.text(s.File), s.Line, s.Entered, s.Left})
+	}
+	for ref, p := range e.Callpaths.All() {
+		e.add(callpathRecord{ref, p.Parent, p.Region})
+	}
+	for ref, s := range e.SourceCodeLocations.All() {
+		e.add(sourceCodeLocationRecord{ref, e.text(s.File), s.Line})
+	}
+	for ref, c := range e.CallingContexts.All() {
+		e.add(callingContextRecord{ref, c.Region, c.Source, c.Parent})
+	}
+	for ref, g := range e.InterruptGenerators.All() {
+		e.add(interruptGeneratorRecord{ref, e.text(g.Name), g.Mode, g.Base, g.Exponent, g.Period})
 	}
 }
 
@@ -148,7 +121,7 @@ func (e *defEncoder) groupsAndMetrics() {
 			e.metrics()
 			pending = false
 		}
-		e.add(defGroup, ref, g.Name, g.Type, g.Paradigm, g.Flags, len(g.Members), g.Members)
+		e.add(groupRecord{ref, e.text(g.Name), g.Type, g.Paradigm, g.Flags, g.Members})
 	}
 	if pending {
 		e.metrics()
@@ -157,31 +130,88 @@ func (e *defEncoder) groupsAndMetrics() {
 
 func (e *defEncoder) metrics() {
 	for ref, m := range e.MetricMembers.All() {
-		e.add(defMetricMember, ref, m.Name, m.Description, m.Type, m.Mode, m.ValueType, m.Base, m.Exponent, m.Unit)
+		e.add(metricMemberRecord{ref, e.text(m.Name), e.text(m.Description), m.Type, m.Mode, m.ValueType, m.Base, m.Exponent, e.text(m.Unit)})
 	}
 	for ref, metric := range e.Metrics.All() {
 		switch m := metric.(type) {
 		case MetricClass:
-			e.add(defMetricClass, ref, len(m.Members), m.Members, m.Occurrence, m.Recorder)
+			e.add(metricClassRecord{ref, m.Members, m.Occurrence, m.Recorder})
 		case MetricInstance:
-			e.add(defMetricInstance, ref, m.Class, m.Recorder, m.ScopeType, m.Scope)
+			e.add(metricInstanceRecord{ref, m.Class, m.Recorder, m.ScopeType, m.Scope})
+		}
+	}
+	for _, r := range e.MetricRecorders {
+		e.add(metricClassRecorderRecord(r))
+	}
+}
+
+func (e *defEncoder) ranks() {
+	for ref, c := range e.Comms.All() {
+		if c.Inter {
+			e.add(interCommRecord{ref, e.text(c.Name), c.Group, c.OtherGroup, c.Parent, c.Flags})
+		} else {
+			e.add(commRecord{ref, e.text(c.Name), c.Group, c.Parent, c.Flags})
+		}
+	}
+	for ref, w := range e.RmaWins.All() {
+		e.add(rmaWinRecord{ref, e.text(w.Name), w.Comm, w.Flags})
+	}
+	for ref, d := range e.CartDimensions.All() {
+		e.add(cartDimensionRecord{ref, e.text(d.Name), d.Size, d.Periodicity})
+	}
+	for ref, t := range e.CartTopologies.All() {
+		e.add(cartTopologyRecord{ref, e.text(t.Name), t.Comm, t.Dimensions})
+		for _, c := range t.Coordinates {
+			e.add(cartCoordinateRecord{ref, c.Rank, c.Position})
+		}
+	}
+}
+
+func (e *defEncoder) files() {
+	for ref, f := range e.IOFiles.All() {
+		if f.Directory {
+			e.add(ioDirectoryRecord{ref, e.text(f.Name), f.Scope})
+		} else {
+			e.add(ioRegularFileRecord{ref, e.text(f.Name), f.Scope})
+		}
+	}
+	for ref, h := range e.IOHandles.All() {
+		e.add(ioHandleRecord{ref, e.text(h.Name), h.File, h.Paradigm, h.Flags, h.Comm, h.Parent})
+		if h.HasState {
+			e.add(ioPreCreatedHandleStateRecord{ref, h.Mode, h.Status})
 		}
 	}
 }
 
 func (e *defEncoder) properties() {
-	add := func(kind defKind, owner any, list []Property) {
-		for _, p := range list {
-			e.add(kind, owner, p.Name, p.Value.Type, p.Value.Bits)
+	for ref, n := range e.SystemTree.All() {
+		for _, p := range n.Properties {
+			e.add(systemTreeNodePropertyRecord{ref, e.text(p.Name), p.Value})
 		}
 	}
-	for ref, n := range e.SystemTree.All() {
-		add(defNodeProperty, ref, n.Properties)
-	}
 	for ref, g := range e.LocationGroups.All() {
-		add(defLocationGroupProperty, ref, g.Properties)
+		for _, p := range g.Properties {
+			e.add(locationGroupPropertyRecord{ref, e.text(p.Name), p.Value})
+		}
 	}
 	for ref, l := range e.Locations.All() {
-		add(defLocationProperty, ref, l.Properties)
+		for _, p := range l.Properties {
+			e.add(locationPropertyRecord{ref, e.text(p.Name), p.Value})
+		}
+	}
+	for ref, c := range e.CallingContexts.All() {
+		for _, p := range c.Properties {
+			e.add(callingContextPropertyRecord{ref, e.text(p.Name), p.Value})
+		}
+	}
+	for ref, f := range e.IOFiles.All() {
+		for _, p := range f.Properties {
+			e.add(ioFilePropertyRecord{ref, e.text(p.Name), p.Value})
+		}
+	}
+	for ref, path := range e.Callpaths.All() {
+		for _, p := range path.Parameters {
+			e.add(callpathParameterRecord{ref, p.Parameter, p.Value})
+		}
 	}
 }

@@ -1,77 +1,106 @@
 package otf2
 
 import (
-	"errors"
 	"fmt"
 	"iter"
-	"runtime"
 
 	"github.com/sparsetrace/sparsetrace/otf2/internal/capi"
 )
 
-var (
-	readerOpenEvtFiles = capi.Declare("OTF2_Reader_OpenEvtFiles")
-	getEvtReader       = capi.Declare("OTF2_Reader_GetEvtReader")
-	newEvtCallbacks    = capi.Declare("OTF2_EvtReaderCallbacks_New")
-	deleteEvtCallbacks = capi.Declare("OTF2_EvtReaderCallbacks_Delete")
-	setEvtCallbacks    = capi.Declare("OTF2_EvtReader_SetCallbacks")
-	readEvents         = capi.Declare("OTF2_EvtReader_ReadEvents")
-)
-
-// errStop ends a scan whose consumer has left its loop.
-var errStop = errors.New("stopped")
-
 // Events yields the events of a location in time order, with its mapping tables
-// and clock offsets applied. Events of other kinds than [Record] lists are
-// skipped and counted; see [Reader.SkippedEvents]. An error ends the sequence,
-// which otherwise has covered exactly the events that the location counts.
+// and clock offsets applied. Events of kinds newer than OTF2 3.0 are skipped and
+// counted; see [Reader.SkippedEvents]. An error ends the sequence, which
+// otherwise has covered exactly the events that the location counts.
 func (r *Reader) Events(location LocationRef) iter.Seq2[Event, error] {
+	return r.events(location, allEvents)
+}
+
+// RawEvents is like [Reader.Events], but leaves references and times as the location wrote them.
+func (r *Reader) RawEvents(location LocationRef) iter.Seq2[Event, error] {
+	return r.events(location, rawEvents)
+}
+
+func (r *Reader) events(location LocationRef, v view) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
-		callbacks := map[*capi.Func]uintptr{}
-		for kind, callback := range collectors().Events {
-			callbacks[eventKinds[kind].setCallback] = callback
-		}
-		records := make([]capi.Record, capi.BatchCap)
-		var d eventDecoder
-		err := r.scan(location, callbacks, capi.NewSink(records), func(n int) error {
-			return d.decode(records[:n], yield)
-		})
-		if err == nil {
-			r.skipped.Store(location, r.Locations.At(location).Events-d.count)
-		} else if !errors.Is(err, errStop) {
-			yield(Event{}, r.errorAt(location, err))
+		s := r.newStream(location, v, make([]capi.Record, capi.BatchCap))
+		defer s.close()
+		for {
+			e, ok, err := s.next()
+			if err != nil {
+				yield(Event{}, r.errorAt(location, err))
+			}
+			if err != nil || !ok || !yield(e, nil) {
+				return
+			}
 		}
 	}
 }
 
-type eventDecoder struct {
-	count, last uint64
+// A stream decodes what a cursor collects.
+type stream struct {
+	cursor
+	batch   []capi.Record // under the sink
+	pending []capi.Record
+
+	count, last uint64 // the events decoded, and the time of the latest
 	attributes  slab[AttributeValue]
 	values      slab[Value]
 }
 
-func (d *eventDecoder) decode(records []capi.Record, yield func(Event, error) bool) error {
-	for i := range records {
-		switch r := &records[i]; r.Kind {
-		case capi.KindAttribute:
-			d.attributes.add(AttributeValue{AttributeRef(r.Args[2]), fromUnion(Type(r.Args[0]), r.Args[1])})
-		case capi.KindMetricValue:
-			d.values.add(Value{Type(r.Args[0]), r.Args[1]})
-		default:
-			if r.Time < d.last {
-				return errTimeOrder(r.Time, d.last)
-			}
-			if len(d.attributes) > capi.MaxAttributes {
-				return errTooManyAttributes(r.Time)
-			}
-			d.count++
-			d.last = r.Time
-			if !yield(Event{r.Time, eventKinds[r.Kind].decode(&r.Args, d.values.take()), d.attributes.take()}, nil) {
-				return errStop
-			}
+func (r *Reader) newStream(location LocationRef, v view, batch []capi.Record) *stream {
+	return &stream{cursor: cursor{Reader: r, location: location, view: v, sink: capi.NewSink(batch)}, batch: batch}
+}
+
+// next returns the next event, or false at the end. An event that goes back in time comes with an error.
+func (s *stream) next() (Event, bool, error) {
+	for len(s.pending) == 0 {
+		if more, err := s.read(capi.BatchLen); err != nil || !more {
+			return Event{}, false, s.end(err)
 		}
+		s.pending = s.batch[:s.sink.Len]
 	}
-	return nil
+	e, err := s.decode()
+	return e, true, err
+}
+
+// end notes, after the last event, how many were skipped.
+func (s *stream) end(err error) error {
+	if err == nil {
+		s.skipped.Store(s.location, s.position-s.count)
+	}
+	return err
+}
+
+// decode takes an event from the pending records.
+func (s *stream) decode() (Event, error) {
+	for i := 0; ; i++ {
+		var record Record
+		r := &s.pending[i]
+		switch r.Kind {
+		case capi.KindAttribute:
+			s.attributes.add(AttributeValue{AttributeRef(r.Args[2]), fromUnion(Type(r.Args[0]), r.Args[1])})
+			continue
+		case capi.KindMetricValue:
+			s.values.add(Value{Type(r.Args[0]), r.Args[1]})
+			continue
+		case capi.KindMetric:
+			record = Metric{MetricRef(r.Args[0]), s.values.take()}
+		case capi.KindProgramBegin:
+			begin := ProgramBegin{Name: StringRef(r.Args[0])}
+			for _, id := range s.sink.Arguments[0] {
+				begin.Arguments = append(begin.Arguments, StringRef(id))
+			}
+			record, s.sink.Arguments = begin, s.sink.Arguments[1:]
+		default:
+			record = decodePlain(r.Kind, &r.Args)
+		}
+		e, previous := Event{r.Time, record, s.attributes.take()}, s.last
+		s.pending, s.count, s.last = s.pending[i+1:], s.count+1, r.Time
+		if e.Time < previous {
+			return e, fmt.Errorf("event %d: %w", s.count, errTimeOrder(e.Time, previous))
+		}
+		return e, nil
+	}
 }
 
 // A slab cuts many short slices from one allocation. Its elements are the slice in the making.
@@ -102,83 +131,35 @@ type Transition struct {
 }
 
 // Transitions is like [Reader.Events] for Enter and Leave alone, and faster.
+// Entering or leaving a calling context counts as doing so to its region.
 // It yields them in batches, each valid until the next.
 func (r *Reader) Transitions(location LocationRef) iter.Seq2[[]Transition, error] {
 	return func(yield func([]Transition, error) bool) {
-		callbacks := map[*capi.Func]uintptr{
-			eventKinds[capi.KindEnter].setCallback: collectors().Enter,
-			eventKinds[capi.KindLeave].setCallback: collectors().Leave,
-		}
 		batch := make([]Transition, capi.BatchLen)
-		var previous uint64
-		err := r.scan(location, callbacks, capi.NewSink(batch), func(n int) error {
-			last := previous
-			for _, t := range batch[:n] {
-				if t.Time < last {
-					return errTimeOrder(t.Time, last)
-				}
-				last = t.Time
+		c := cursor{Reader: r, location: location, view: transitions, sink: capi.NewSink(batch)}
+		defer c.close()
+		for last := uint64(0); ; {
+			more, err := c.read(len(batch))
+			if err == nil {
+				last, err = checkOrder(batch[:c.sink.Len], last)
 			}
-			previous = last
-			if n > 0 && !yield(batch[:n], nil) {
-				return errStop
+			if err != nil {
+				yield(nil, r.errorAt(location, err))
 			}
-			return nil
-		})
-		if err != nil && !errors.Is(err, errStop) {
-			yield(nil, r.errorAt(location, err))
+			if err != nil || !more || c.sink.Len > 0 && !yield(batch[:c.sink.Len], nil) {
+				return
+			}
 		}
 	}
 }
 
-// scan passes a location's events to callbacks that fill sink, and calls
-// consume with the sink's length after at most BatchLen events. It reads no
-// more than one event past the location's count, since libotf2 can circle
-// through a damaged file for ever.
-func (r *Reader) scan(location LocationRef, callbacks map[*capi.Func]uintptr, sink *capi.Sink, consume func(n int) error) error {
-	s, err := r.openLocation(location, nil)
-	if err != nil {
-		return err
+// checkOrder returns the time of the last transition, where none may be earlier than the one before.
+func checkOrder(batch []Transition, last uint64) (uint64, error) {
+	for _, t := range batch {
+		if t.Time < last {
+			return 0, errTimeOrder(t.Time, last)
+		}
+		last = t.Time
 	}
-	defer s.close()
-	defer runtime.KeepAlive(sink)
-	set, err := newCallbackSet(newEvtCallbacks, callbacks)
-	defer deleteEvtCallbacks.Release(set)
-	c := calls{err}
-	c.keep(checkComplete(r.files.events(location)))
-	if r.hasContexts {
-		// libotf2 presents calling contexts as Enter and Leave once it has seen their definitions.
-		c.keep(s.readDefinitions(new(Reader)))
-	}
-	c.do(readerOpenEvtFiles, s.handle)
-	reader := c.new(getEvtReader, s.handle, location)
-	c.do(setEvtCallbacks, reader, set, sink)
-	if c.err != nil {
-		return c.err
-	}
-
-	want := r.Locations.At(location).Events
-	for total, got := uint64(0), uint64(0); ; {
-		asked := min(want-total, capi.BatchLen-1) + 1
-		sink.Len = 0
-		code, err := readEvents.Call(reader, asked, &got)
-		interrupted := int32(code) == capi.CodeInterrupted
-		if interrupted {
-			code = 0
-		}
-		if err := capi.Status(code, err); err != nil {
-			return fmt.Errorf("%s: %w", r.files.events(location), err)
-		}
-		total += got
-		ended := got < asked && !interrupted
-		if total > want {
-			return fmt.Errorf("it has more events than the %d that its definition counts", want)
-		}
-		if ended && total < want {
-			return fmt.Errorf("it has %d events, not the %d that its definition counts", total, want)
-		}
-		if err := consume(sink.Len); err != nil || ended {
-			return err
-		}
-	}
+	return last, nil
 }

@@ -32,13 +32,16 @@ type EventWriter struct {
 	count, first, last uint64
 
 	// Calls take their arguments from here, so that they allocate nothing.
-	args   [7]uintptr
-	types  [math.MaxUint8]Type
-	values [math.MaxUint8]uint64
+	args      [3 + len(capi.Args{})]uintptr
+	types     [math.MaxUint8]Type
+	values    [math.MaxUint8]uint64
+	arguments []StringRef
 }
 
 // Events returns the writer of a location's events, the same one on each call.
 func (w *Writer) Events(location LocationRef) (*EventWriter, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	state, err := w.state(location)
 	if err != nil {
 		return nil, err
@@ -50,17 +53,14 @@ func (w *Writer) Events(location LocationRef) (*EventWriter, error) {
 		if state.linked || w.eventChunk < safeChunk {
 			return nil, locationError(location, errors.New("events cannot be added to linked ones, nor beside those with chunks under 4 MiB"))
 		}
-		state.events = w.newEventWriter(location)
-	}
-	if err := state.events.failure; err != nil {
-		return nil, locationError(location, err)
+		if state.events = w.newEventWriter(location); state.events.failure != nil {
+			return nil, locationError(location, state.events.failure)
+		}
 	}
 	return state.events, nil
 }
 
 func (w *Writer) newEventWriter(location LocationRef) *EventWriter {
-	w.mu.Lock()
-	defer w.mu.Unlock()
 	var c calls
 	e := &EventWriter{owner: w, location: location}
 	e.handle = c.new(getEvtWriter, w.archive, location)
@@ -70,17 +70,19 @@ func (w *Writer) newEventWriter(location LocationRef) *EventWriter {
 }
 
 // Close writes out the events and frees their memory. [Writer.Close] does so too.
-func (w *EventWriter) Close() error { return locationError(w.location, w.finish()) }
+func (w *EventWriter) Close() error {
+	w.owner.mu.Lock()
+	defer w.owner.mu.Unlock()
+	return locationError(w.location, w.finish())
+}
 
 func (w *EventWriter) finish() error {
 	if w.handle == 0 {
 		return w.failure
 	}
-	w.owner.mu.Lock()
-	defer w.owner.mu.Unlock()
 	c := calls{w.failure}
 	c.keep(closeEvtWriter.Do(w.owner.archive, w.handle))
-	c.keep(checkComplete(w.owner.staged.events(w.location)))
+	c.keep(checkEnd(w.owner.staged.events(w.location)))
 	deleteAttributeList.Release(w.attributes)
 	w.handle, w.failure = 0, c.err
 	return c.err
@@ -96,27 +98,27 @@ func (w *EventWriter) Write(e Event) error {
 
 // Enter writes an [Enter] event.
 func (w *EventWriter) Enter(time uint64, region RegionRef, attrs ...AttributeValue) error {
-	return w.write(capi.KindEnter, time, attrs, uintptr(region), 0, 0, 0)
+	return w.write(capi.KindEnter, time, attrs, uintptr(region))
 }
 
 // Leave writes a [Leave] event.
 func (w *EventWriter) Leave(time uint64, region RegionRef, attrs ...AttributeValue) error {
-	return w.write(capi.KindLeave, time, attrs, uintptr(region), 0, 0, 0)
+	return w.write(capi.KindLeave, time, attrs, uintptr(region))
 }
 
 // ParameterString writes a [ParameterString] event.
 func (w *EventWriter) ParameterString(time uint64, p ParameterRef, value StringRef, attrs ...AttributeValue) error {
-	return w.write(capi.KindParameterString, time, attrs, uintptr(p), uintptr(value), 0, 0)
+	return w.write(capi.KindParameterString, time, attrs, uintptr(p), uintptr(value))
 }
 
 // ParameterInt writes a [ParameterInt] event.
 func (w *EventWriter) ParameterInt(time uint64, p ParameterRef, value int64, attrs ...AttributeValue) error {
-	return w.write(capi.KindParameterInt, time, attrs, uintptr(p), uintptr(value), 0, 0)
+	return w.write(capi.KindParameterInt, time, attrs, uintptr(p), uintptr(value))
 }
 
 // ParameterUnsignedInt writes a [ParameterUnsignedInt] event.
 func (w *EventWriter) ParameterUnsignedInt(time uint64, p ParameterRef, value uint64, attrs ...AttributeValue) error {
-	return w.write(capi.KindParameterUnsignedInt, time, attrs, uintptr(p), uintptr(value), 0, 0)
+	return w.write(capi.KindParameterUnsignedInt, time, attrs, uintptr(p), uintptr(value))
 }
 
 // Metric writes a [Metric] event of 1 to 255 values of TypeInt64, TypeUint64 or TypeDouble.
@@ -146,10 +148,10 @@ func (w *EventWriter) RmaGet(time uint64, win RmaWinRef, remote uint32, bytes, m
 
 // RmaOpCompleteBlocking writes an [RmaOpCompleteBlocking] event.
 func (w *EventWriter) RmaOpCompleteBlocking(time uint64, win RmaWinRef, matching uint64, attrs ...AttributeValue) error {
-	return w.write(capi.KindRmaOpCompleteBlocking, time, attrs, uintptr(win), uintptr(matching), 0, 0)
+	return w.write(capi.KindRmaOpCompleteBlocking, time, attrs, uintptr(win), uintptr(matching))
 }
 
-func (w *EventWriter) write(kind int, time uint64, attrs []AttributeValue, a, b, c, d uintptr) error {
+func (w *EventWriter) write(kind int, time uint64, attrs []AttributeValue, fields ...uintptr) error {
 	switch {
 	case w.failure != nil:
 		return locationError(w.location, w.failure)
@@ -158,7 +160,7 @@ func (w *EventWriter) write(kind int, time uint64, attrs []AttributeValue, a, b,
 	case time < w.last:
 		return locationError(w.location, errTimeOrder(time, w.last))
 	case len(attrs) > capi.MaxAttributes:
-		return locationError(w.location, errTooManyAttributes(time))
+		return locationError(w.location, fmt.Errorf("the event at tick %d has over %d attributes", time, capi.MaxAttributes))
 	}
 	for _, attr := range attrs {
 		if err := w.addAttribute(attr); err != nil {
@@ -166,8 +168,8 @@ func (w *EventWriter) write(kind int, time uint64, attrs []AttributeValue, a, b,
 			return locationError(w.location, fmt.Errorf("attribute %d: %w", attr.Attribute, err))
 		}
 	}
-	w.args = [...]uintptr{w.handle, w.attributes, uintptr(time), a, b, c, d}
-	if w.failure = capi.Status(eventKinds[kind].write.Raw(w.args[:])); w.failure != nil {
+	args := append(append(w.args[:0], w.handle, w.attributes, uintptr(time)), fields...)
+	if w.failure = capi.Status(eventKinds[kind].write.Raw(args)); w.failure != nil {
 		return locationError(w.location, w.failure)
 	}
 	if w.count == 0 {
@@ -182,12 +184,7 @@ func (w *EventWriter) addAttribute(a AttributeValue) error {
 	if err := a.Value.check(); err != nil {
 		return err
 	}
-	w.args = [7]uintptr{w.attributes, uintptr(a.Attribute), uintptr(a.Value.Type), uintptr(a.Value.Bits)}
-	return capi.Status(addAttribute.Raw(w.args[:4]))
-}
-
-func errTooManyAttributes(time uint64) error {
-	return fmt.Errorf("the event at tick %d has over %d attributes", time, capi.MaxAttributes)
+	return capi.Status(addAttribute.Raw(append(w.args[:0], w.attributes, uintptr(a.Attribute), uintptr(a.Value.Type), uintptr(a.Value.Bits))))
 }
 
 func errTimeOrder(time, previous uint64) error {

@@ -1,7 +1,6 @@
 package otf2
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -12,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/sparsetrace/sparsetrace/otf2/internal/frames"
 )
 
 // archiveFiles is the path of an archive's anchor file without its extension,
@@ -31,6 +32,7 @@ func filesOf(anchor string) (archiveFiles, error) {
 
 func (a archiveFiles) anchor() string      { return string(a) + anchorExt }
 func (a archiveFiles) definitions() string { return string(a) + ".def" }
+func (a archiveFiles) markers() string     { return string(a) + ".marker" }
 
 func (a archiveFiles) events(l LocationRef) string           { return a.local(l, ".evt") }
 func (a archiveFiles) localDefinitions(l LocationRef) string { return a.local(l, ".def") }
@@ -40,7 +42,9 @@ func (a archiveFiles) local(l LocationRef, ext string) string {
 }
 
 // parts lists what makes up an archive, in the order in which it is published.
-func (a archiveFiles) parts() []string { return []string{string(a), a.definitions(), a.anchor()} }
+func (a archiveFiles) parts() []string {
+	return []string{string(a), a.definitions(), a.markers(), a.anchor()}
+}
 
 // checkAbsent fails if any part of an archive exists. libotf2 would overwrite its anchor.
 func (a archiveFiles) checkAbsent() error {
@@ -62,7 +66,7 @@ func (a archiveFiles) publish(target archiveFiles) error {
 	}
 	from, to := a.parts(), target.parts()
 	for i := range from {
-		if err := os.Rename(from[i], to[i]); err != nil {
+		if err := os.Rename(from[i], to[i]); err != nil && (from[i] != a.markers() || !errors.Is(err, fs.ErrNotExist)) {
 			for _, moved := range to[:i] {
 				_ = os.RemoveAll(moved)
 			}
@@ -72,35 +76,10 @@ func (a archiveFiles) publish(target archiveFiles) error {
 	return nil
 }
 
-// checkComplete fails unless a file ends in OTF2's end mark. libotf2 does not
-// notice a short read, and would go on to parse whatever its buffer held.
-func checkComplete(path string) error {
-	const shortest = 20 // a chunk header and the mark
-	info, err := os.Stat(path)
-	if err != nil {
-		return err
-	}
-	if !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a file", path)
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	tail := make([]byte, 3)
-	if info.Size() >= shortest {
-		if _, err := f.ReadAt(tail, info.Size()-int64(len(tail))); err != nil {
-			return err
-		}
-	}
-	if strings.HasSuffix(path, anchorExt) {
-		tail = tail[:2] // an anchor file has a spare byte
-	}
-	if !bytes.HasSuffix(tail, []byte{2, 1}) {
-		return fmt.Errorf("%s is truncated or is not an OTF2 file", path)
-	}
-	return nil
+// checkEnd fails unless a file of events or definitions ends in OTF2's end mark.
+func checkEnd(path string) error {
+	_, err := frames.Open(path, frames.Events, safeChunk)
+	return err
 }
 
 // linkOrCopy gives the file at from a second name, or copies it where links are not possible.

@@ -59,7 +59,7 @@ func TestLibrarySearch(t *testing.T) {
 
 	// Each place beats those before it.
 	wantLine(t, with("", "LD_LIBRARY_PATH="+filepath.Dir(place("module/libotf2.so.10"))), "path=libotf2.so.10;")
-	for _, name := range []string{"lib/libopen_trace_format2.so.10", "bin/libopen-trace-format2.so.10"} {
+	for _, name := range []string{"lib/libopen_trace_format2.so.10", "lib/sparsetrace/libotf2.so.10", "bin/libopen-trace-format2.so.10"} {
 		path := place(name)
 		wantLine(t, with(""), "path="+path+";")
 	}

@@ -6,12 +6,8 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"os"
-	"runtime"
 	"slices"
 	"sync"
-
-	"github.com/ebitengine/purego"
 
 	"github.com/sparsetrace/sparsetrace/otf2/internal/capi"
 )
@@ -21,22 +17,20 @@ var (
 	closeDefWriter    = capi.Declare("OTF2_Archive_CloseDefWriter")
 	writeMappingTable = capi.Declare("OTF2_DefWriter_WriteMappingTable")
 	writeClockOffset  = capi.Declare("OTF2_DefWriter_WriteClockOffset")
-
-	readerOpenDefFiles     = capi.Declare("OTF2_Reader_OpenDefFiles")
-	getDefReader           = capi.Declare("OTF2_Reader_GetDefReader")
-	closeDefReader         = capi.Declare("OTF2_Reader_CloseDefReader")
-	newDefCallbacks        = capi.Declare("OTF2_DefReaderCallbacks_New")
-	setMappingCallback     = capi.Declare("OTF2_DefReaderCallbacks_SetMappingTableCallback")
-	setClockOffsetCallback = capi.Declare("OTF2_DefReaderCallbacks_SetClockOffsetCallback")
-	setDefCallbacks        = capi.Declare("OTF2_DefReader_SetCallbacks")
-	readDefs               = capi.Declare("OTF2_DefReader_ReadDefinitions")
 )
 
-// LocalDefinitions say how to translate the events of one location.
-// [Reader.Events] has applied them already.
+// LocalDefinitions are those of one location. The mapping tables and clock
+// offsets translate its events; [Reader.Events] has applied them already.
 type LocalDefinitions struct {
 	Mappings     map[MappingType]Mapping
 	ClockOffsets []ClockOffset
+
+	// Others holds any definitions of the global kinds, under the location's own
+	// references; it is nil if there are none, as in most archives. The clock
+	// and paradigms of either sort cannot be local.
+	Others *Definitions
+
+	Skipped uint64 // records of kinds newer than OTF2 3.0
 }
 
 // A Mapping is a mapping table as it was read. Ids that it lacks stay as they are.
@@ -62,6 +56,8 @@ type mappingToWrite struct {
 // events through m. The map is written by Close, so do not change it before;
 // it may be freed, or given to other locations. A nil or empty map is not written.
 func (w *Writer) SetMapping(location LocationRef, kind MappingType, m *IDMap) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	state, err := w.state(location)
 	switch {
 	case err != nil || m == nil:
@@ -80,8 +76,49 @@ func (w *Writer) SetMapping(location LocationRef, kind MappingType, m *IDMap) er
 	return nil
 }
 
+// SetLocalDefinitions gives a location all of defs, as SetMapping and
+// SetClockOffsets would give it parts. It leaves out a lone clock offset.
+func (w *Writer) SetLocalDefinitions(location LocationRef, defs LocalDefinitions) error {
+	for kind, mapping := range defs.Mappings {
+		m, err := NewIDMap(mapping.Mode, len(mapping.Pairs))
+		for _, p := range mapping.Pairs {
+			if err == nil {
+				err = m.Add(p.Local, p.Global)
+			}
+		}
+		if err == nil {
+			err = w.SetMapping(location, kind, m)
+		}
+		if m.Free(); err != nil {
+			return err
+		}
+	}
+	if len(defs.ClockOffsets) > 1 {
+		if err := w.SetClockOffsets(location, defs.ClockOffsets); err != nil {
+			return err
+		}
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	state, err := w.state(location)
+	if err != nil || defs.Others == nil {
+		return err
+	}
+	others := defs.Others.Clone()
+	if others.Clock != (Clock{}) || len(others.Paradigms)+others.IOParadigms.Len() > 0 {
+		return locationError(location, errors.New("the clock and paradigms cannot be local"))
+	}
+	if err := others.checkLimits(); err != nil {
+		return locationError(location, err)
+	}
+	state.records = others.encode()
+	return nil
+}
+
 // SetClockOffsets sets the corrections to a location's clock: none, or two or more at rising times.
 func (w *Writer) SetClockOffsets(location LocationRef, offsets []ClockOffset) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	state, err := w.state(location)
 	if err != nil {
 		return err
@@ -98,23 +135,23 @@ func (w *Writer) SetClockOffsets(location LocationRef, offsets []ClockOffset) er
 	return nil
 }
 
-// correctedRange bounds the times that readers will give events from first to last.
+// correctedRange returns the times that readers will give events from first to last.
 func correctedRange(first, last uint64, offsets []ClockOffset) (uint64, uint64) {
 	if len(offsets) < 2 {
 		return first, last
 	}
-	correct := func(t uint64, round func(float64) float64) uint64 {
+	correct := func(t uint64) uint64 {
 		i, _ := slices.BinarySearchFunc(offsets, t, func(o ClockOffset, t uint64) int { return cmp.Compare(o.Time, t) })
 		i = min(max(i, 1), len(offsets)-1)
 		a, b := offsets[i-1], offsets[i]
 		drift := float64(b.Offset-a.Offset) / float64(b.Time-a.Time) * float64(int64(t-a.Time))
-		return t + uint64(a.Offset+int64(round(drift)))
+		return t + uint64(a.Offset+int64(math.RoundToEven(drift)))
 	}
-	return correct(first, math.Floor), correct(last, math.Ceil)
+	return correct(first), correct(last)
 }
 
 func (s *locationState) size() fileSize {
-	var size fileSize
+	size := sizeOf(s.records)
 	for _, m := range s.mappings {
 		perPair := 9
 		if m.mode == Sparse {
@@ -151,65 +188,20 @@ func (w *Writer) writeLocalDefinitions(location LocationRef) error {
 			c.err = capi.Status(code, reported)
 		}
 	}
+	for _, r := range state.records {
+		c.do(r.kind().local.write, append([]any{writer}, r.args()...)...)
+	}
 	c.do(closeDefWriter, w.archive, writer)
-	if err := cmp.Or(c.err, checkComplete(w.staged.localDefinitions(location))); err != nil {
+	if err := cmp.Or(c.err, checkEnd(w.staged.localDefinitions(location))); err != nil {
 		return fmt.Errorf("definitions of location %d: %w", location, err)
 	}
 	return nil
 }
 
-var localDefCallbacks = sync.OnceValues(func() (uintptr, error) {
-	return newCallbackSet(newDefCallbacks, map[*capi.Func]uintptr{
-		setMappingCallback: purego.NewCallback(func(defs *LocalDefinitions, kind MappingType, handle uintptr) uintptr {
-			var mode IDMapMode
-			_ = idMapMode.Do(handle, &mode) // fails only for NULL
-			defs.Mappings[kind] = Mapping{mode, idMapPairs(handle)}
-			return 0
-		}),
-		setClockOffsetCallback: purego.NewCallback(func(defs *LocalDefinitions, time uint64, offset int64, deviation float64) uintptr {
-			defs.ClockOffsets = append(defs.ClockOffsets, ClockOffset{time, offset, deviation})
-			return 0
-		}),
-	})
-})
-
-// LocalDefinitions reads the mapping tables and clock offsets of a location.
-func (r *Reader) LocalDefinitions(location LocationRef) (LocalDefinitions, error) {
-	defs := &LocalDefinitions{Mappings: map[MappingType]Mapping{}}
-	s, err := r.openLocation(location, defs)
-	if err != nil {
-		return LocalDefinitions{}, r.errorAt(location, err)
+// global returns what m makes of a local id.
+func (m Mapping) global(local uint64) uint64 {
+	if i, ok := slices.BinarySearchFunc(m.Pairs, local, func(p IDPair, id uint64) int { return cmp.Compare(p.Local, id) }); ok {
+		return m.Pairs[i].Global
 	}
-	s.close()
-	return *defs, nil
-}
-
-// readLocalDefinitions must precede reading a location's events, or libotf2
-// gives their raw ids and times. It also copies the definitions to defs, unless that is nil.
-func (s *session) readLocalDefinitions(location LocationRef, defs *LocalDefinitions) error {
-	path := s.files.localDefinitions(location)
-	info, err := os.Stat(path)
-	if err := cmp.Or(err, checkComplete(path)); err != nil {
-		return err
-	}
-	var c calls
-	c.do(readerOpenDefFiles, s.handle)
-	reader := c.new(getDefReader, s.handle, location)
-	if defs != nil {
-		callbacks, err := localDefCallbacks()
-		c.keep(err)
-		c.do(setDefCallbacks, reader, callbacks, defs)
-	}
-	// No count is stored, but there are fewer records than bytes.
-	var read int64
-	c.do(readDefs, reader, info.Size(), &read)
-	c.do(closeDefReader, s.handle, reader)
-	runtime.KeepAlive(defs)
-	if read == info.Size() {
-		c.keep(errors.New("it has no end"))
-	}
-	if c.err != nil {
-		return fmt.Errorf("%s: %w", path, c.err)
-	}
-	return nil
+	return local
 }

@@ -8,11 +8,14 @@
 // when [Writer.Close] succeeds, and never replaces another.
 //
 // To read one, [Open] a [Reader], look through its Definitions, and range over
-// [Reader.Events] for each location. A missing or truncated file is an error.
-// [Validate] finds the faults that libotf2 lets through.
+// [Reader.Events] for one location or [Reader.Merged] for all. A missing or
+// truncated file is an error. [Inspect] finds the faults that libotf2 lets through.
+//
+// Every definition and event of OTF2 3.0 is written and read. Records of later
+// versions are skipped and counted.
 //
 // A zero reference names the first definition of its kind. To name none, use
-// [NoSystemTreeNode], [NoLocationGroup] or [NoComm].
+// [NoSystemTreeNode], [NoLocationGroup], [NoComm] and their like.
 package otf2
 
 import "github.com/sparsetrace/sparsetrace/otf2/internal/capi"
@@ -22,8 +25,8 @@ var ErrNoLibrary = capi.ErrNoLibrary
 
 // Library loads libotf2 and returns its path and version. It tries the file
 // or folder in $SPARSETRACE_LIBOTF2 if that is set; otherwise the program's
-// folder, ../lib from there, and the system's loader, for which the path is a
-// bare name.
+// folder, ../lib/sparsetrace and ../lib from there, and the system's loader,
+// for which the path is a bare name.
 func Library() (path, version string, err error) {
 	lib, err := capi.Load()
 	return lib.Path, lib.Version, err

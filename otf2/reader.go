@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/sparsetrace/sparsetrace/otf2/internal/capi"
+	"github.com/sparsetrace/sparsetrace/otf2/internal/frames"
 )
 
 var (
@@ -14,6 +15,7 @@ var (
 	readerSetSerial = capi.Declare("OTF2_Reader_SetSerialCollectiveCallbacks")
 	readerVersion   = capi.Declare("OTF2_Reader_GetVersion")
 	readerChunkSize = capi.Declare("OTF2_Reader_GetChunkSize")
+	countLocations  = capi.Declare("OTF2_Reader_GetNumberOfLocations")
 	selectLocation  = capi.Declare("OTF2_Reader_SelectLocation")
 )
 
@@ -23,50 +25,71 @@ type Reader struct {
 	Info
 	Definitions
 	Version            [3]uint8 // of the OTF2 that wrote the archive
-	SkippedDefinitions uint64   // global ones of kinds that this package does not read
+	SkippedDefinitions uint64   // global ones of kinds newer than OTF2 3.0
 
-	anchor      string // as the caller spelled it
-	files       archiveFiles
-	eventChunk  uint64
-	hasContexts bool     // of calls, as samplers write them
-	skipped     sync.Map // LocationRef to uint64
+	anchor               string // as the caller spelled it
+	files                archiveFiles
+	eventChunk, defChunk uint64
+	skipped              sync.Map // LocationRef to uint64
 }
 
 // Open reads the anchor file at anchor and the archive's global definitions.
 func Open(anchor string) (*Reader, error) {
-	if _, err := capi.Load(); err != nil {
-		return nil, err
+	r, d, err := open(anchor)
+	if err == nil && len(d.faults) > 0 {
+		return nil, fmt.Errorf("otf2: open %s: %w", anchor, d.faults[0])
 	}
-	r, err := open(anchor)
-	if err != nil {
-		return nil, fmt.Errorf("otf2: open %s: %w", anchor, err)
-	}
-	return r, nil
+	return r, err
 }
 
-func open(anchor string) (*Reader, error) {
-	files, err := filesOf(anchor)
-	if err != nil {
-		return nil, err
+// open is Open, except that it leaves the faults in definitions to its caller.
+func open(anchor string) (*Reader, *defDecoder, error) {
+	if _, err := capi.Load(); err != nil {
+		return nil, nil, err
 	}
-	s, err := openSession(files)
+	r := &Reader{anchor: anchor}
+	d := newDecoder(&r.Definitions, nil)
+	if err := r.read(d); err != nil {
+		return nil, nil, fmt.Errorf("otf2: open %s: %w", anchor, err)
+	}
+	return r, d, nil
+}
+
+func (r *Reader) read(d *defDecoder) (err error) {
+	if r.files, err = filesOf(r.anchor); err != nil {
+		return err
+	}
+	if err := frames.CheckAnchor(r.files.anchor()); err != nil {
+		return err
+	}
+	s, err := r.newSession()
 	if err != nil {
-		return nil, err
+		return fmt.Errorf("%s: %w", r.files.anchor(), err)
 	}
 	defer s.close()
-	r := &Reader{anchor: anchor, files: files}
 	var c calls
 	r.Info, c.err = s.readInfo()
 	c.do(readerVersion, s.handle, &r.Version[0], &r.Version[1], &r.Version[2])
-	c.do(readerChunkSize, s.handle, &r.eventChunk, new(uint64))
+	c.do(readerChunkSize, s.handle, &r.eventChunk, &r.defChunk)
 	if c.err != nil {
-		return nil, c.err
+		return c.err
 	}
-	return r, s.readDefinitions(r)
+	if min(r.eventChunk, r.defChunk) < capi.MinChunk || max(r.eventChunk, r.defChunk) > capi.MaxChunk {
+		return fmt.Errorf("%s is damaged: it gives chunks of %d and %d bytes", r.files.anchor(), r.eventChunk, r.defChunk)
+	}
+	count, err := s.readDefinitions(d)
+	if err != nil {
+		return err
+	}
+	r.SkippedDefinitions = count - uint64(len(d.origin.records))
+	var locations uint64
+	c.do(countLocations, s.handle, &locations)
+	d.finish(locations)
+	return c.err
 }
 
 // SkippedEvents returns how many of a location's events [Reader.Events] passed
-// over, as being of kinds it does not read, when it last ran to the end.
+// over, as being newer than OTF2 3.0, when it last ran to the end.
 func (r *Reader) SkippedEvents(location LocationRef) uint64 {
 	stored, _ := r.skipped.Load(location)
 	n, _ := stored.(uint64)
@@ -80,13 +103,13 @@ func (r *Reader) errorAt(location LocationRef, err error) error {
 // A session is an OTF2_Reader. Each pass over a location has its own: they are
 // cheap, need no locks, and can read a location's mapping tables only once.
 type session struct {
+	*Reader
 	handle uintptr
-	files  archiveFiles
 }
 
-func openSession(files archiveFiles) (*session, error) {
-	c := calls{checkComplete(files.anchor())}
-	s := &session{c.new(readerOpen, files.anchor()), files}
+func (r *Reader) newSession() (*session, error) {
+	var c calls
+	s := &session{r, c.new(readerOpen, r.files.anchor())}
 	c.do(readerSetSerial, s.handle)
 	if c.err != nil {
 		s.close()
@@ -102,16 +125,16 @@ func (s *session) close() {
 }
 
 // openLocation returns a session that has read a location's own definitions,
-// and copies them to defs unless that is nil.
-func (r *Reader) openLocation(location LocationRef, defs *LocalDefinitions) (*session, error) {
-	if err := r.checkRef(MappingLocation, uint64(location)); err != nil {
+// and gives them to d unless that is nil.
+func (r *Reader) openLocation(location LocationRef, d *defDecoder) (*session, error) {
+	if err := r.checkRef(refLocation, uint64(location)); err != nil {
 		return nil, err
 	}
-	s, err := openSession(r.files)
+	s, err := r.newSession()
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(selectLocation.Do(s.handle, location), s.readLocalDefinitions(location, defs)); err != nil {
+	if err := cmp.Or(selectLocation.Do(s.handle, location), s.readLocalDefinitions(location, d)); err != nil {
 		s.close()
 		return nil, err
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"flag"
 	"fmt"
-	"maps"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -104,13 +103,23 @@ func wantEqual(t *testing.T, what string, got, want any) {
 	}
 }
 
-func contents(d *otf2.Definitions) []any {
-	return []any{
-		d.Clock, d.Paradigms, maps.Collect(d.Strings.All()), maps.Collect(d.Attributes.All()), maps.Collect(d.SystemTree.All()),
-		maps.Collect(d.LocationGroups.All()), maps.Collect(d.Locations.All()), maps.Collect(d.Regions.All()),
-		maps.Collect(d.Groups.All()), maps.Collect(d.MetricMembers.All()), maps.Collect(d.Metrics.All()),
-		maps.Collect(d.Comms.All()), maps.Collect(d.Parameters.All()), maps.Collect(d.RmaWins.All()),
+// contents returns the exported fields of d, with each table as a map.
+func contents(d *otf2.Definitions) map[string]any {
+	all := map[string]any{}
+	for field, v := range reflect.ValueOf(d).Elem().Fields() {
+		if !field.IsExported() {
+			continue
+		}
+		all[field.Name] = v.Interface()
+		if each := v.Addr().MethodByName("All"); each.IsValid() {
+			defs := map[uint64]any{}
+			for ref, def := range each.Call(nil)[0].Seq2() {
+				defs[ref.Uint()] = def.Interface()
+			}
+			all[field.Name] = defs
+		}
 	}
+	return all
 }
 
 func TestRoundTrip(t *testing.T) {

@@ -3,12 +3,14 @@ package otf2
 import (
 	"fmt"
 	"iter"
+	"maps"
 	"reflect"
+	"slices"
 )
 
 // A Table holds the definitions of one kind under their references.
 // The zero Table is empty. It keeps the slices inside the definitions it is given.
-type Table[R ~uint32 | ~uint64, D any] struct {
+type Table[R ~uint8 | ~uint32 | ~uint64, D any] struct {
 	refs     []R
 	defs     []D
 	next     R
@@ -23,6 +25,14 @@ func (t *Table[R, D]) Add(def D) R {
 	ref := t.next
 	t.insert(ref, def)
 	return ref
+}
+
+// Put stores def under a reference of the caller's choice, in place of any that
+// is there. Readers expect all kinds but strings and locations to count 0, 1, 2...
+func (t *Table[R, D]) Put(ref R, def D) {
+	if !t.Update(ref, func(old *D) { *old = def }) {
+		t.insert(ref, def)
+	}
 }
 
 // Intern returns the reference of a definition equal to def, adding it if there is none.
@@ -42,7 +52,7 @@ func (t *Table[R, D]) Intern(def D) R {
 // keyOf returns a comparable stand-in for a definition.
 func keyOf(def any) any {
 	switch def.(type) {
-	case Region, Parameter, Attribute, MetricMember, MetricInstance, Comm, RmaWin:
+	case Region, Parameter, Attribute, MetricMember, MetricInstance, Comm, RmaWin, Callsite, CartDimension, SourceCodeLocation, InterruptGenerator, IOHandle, MarkerDef:
 		return def
 	}
 	v := reflect.ValueOf(def)
@@ -105,9 +115,24 @@ func (t *Table[R, D]) All() iter.Seq2[R, D] {
 	}
 }
 
-func (t *Table[R, D]) has(id uint64) bool {
-	_, ok := t.Index(R(id))
-	return ok && uint64(R(id)) == id
+// An anyTable is a Table of any kind.
+type anyTable interface {
+	Len() int
+	find(id uint64) (position int, ok bool)
+	idAt(position int) uint64
+	unshare()
+}
+
+func (t *Table[R, D]) find(id uint64) (int, bool) {
+	i, ok := t.Index(R(id))
+	return i, ok && uint64(R(id)) == id
+}
+
+func (t *Table[R, D]) idAt(position int) uint64 { return uint64(t.refs[position]) }
+
+// unshare parts a copied table from its original.
+func (t *Table[R, D]) unshare() {
+	*t = Table[R, D]{refs: slices.Clone(t.refs), defs: slices.Clone(t.defs), next: t.next, position: maps.Clone(t.position)}
 }
 
 func (t *Table[R, D]) insert(ref R, def D) {

@@ -64,7 +64,7 @@ func TestValidateStructure(t *testing.T) {
 			w.LocationGroups.Update(1, func(g *otf2.LocationGroup) { g.Creator = otf2.NoLocationGroup })
 			return nil
 		},
-		"tick 1100: it is outside the clock's range of 100 to 1000": func(w trace) error {
+		"event 5, Leave at tick 1100: it is outside the clock's range of 100 to 1000": func(w trace) error {
 			late := w.Locations.Add(otf2.Location{Type: otf2.LocationCPUThread})
 			return errors.Join(w.LinkEvents(late, other, 0), w.SetClockOffsets(late, []otf2.ClockOffset{{Offset: 200}, {Time: 1, Offset: 200}}))
 		},
@@ -83,34 +83,4 @@ func TestValidateEventCounts(t *testing.T) {
 	err := otf2.Validate(w.Anchor)
 	otf2test.WantError(t, err, "location 0: it has more events than the 5")
 	otf2test.WantError(t, err, "location 1: it has 5 events, not the 6")
-}
-
-// Our writer cannot make these faults, so the C API does, through its thin Python wrapper.
-func TestValidateForeignDefinitions(t *testing.T) {
-	otf2test.NeedLibrary(t)
-	const script = `
-import sys
-from _otf2 import *
-archive = Archive_Open(sys.argv[1], "traces", FILEMODE_WRITE, 1 << 20, 1 << 20, SUBSTRATE_POSIX, COMPRESSION_NONE)
-flush = FlushCallbacks(pre_flush=lambda *_: FLUSH, post_flush=None)
-Archive_SetFlushCallbacks(archive, flush, None)
-Archive_SetSerialCollectiveCallbacks(archive)
-w = Archive_GetGlobalDefWriter(archive)
-clock = lambda: GlobalDefWriter_WriteClockProperties(w, 1, 0, 0, 0)
-string = lambda ref: GlobalDefWriter_WriteString(w, ref, "s")
-parameter = lambda ref, name: GlobalDefWriter_WriteParameter(w, ref, name, PARAMETER_TYPE_INT64)
-GlobalDefWriter_WriteLocation(w, 0, UNDEFINED_STRING, LOCATION_TYPE_METRIC, 0, 3)
-exec(sys.argv[2])
-Archive_Close(archive)`
-	for want, calls := range map[string]string{
-		"no clock properties":                   "string(0)",
-		"string 0 is defined twice":             "clock(); string(0); string(0)",
-		"string 0 is used but not yet defined":  "clock(); parameter(0, 0); string(0)",
-		"parameter 1 is defined where 0 is due": "clock(); string(0); parameter(1, 0)",
-		"location group 3 is undefined":         "clock()",
-	} {
-		dir := t.TempDir()
-		otf2test.Python(t, "-c", script, dir, calls)
-		otf2test.WantError(t, otf2.Validate(filepath.Join(dir, "traces.otf2")), want)
-	}
 }

@@ -14,20 +14,32 @@ type Value struct {
 // Uint8 returns a Value of TypeUint8.
 func Uint8(v uint8) Value { return Value{TypeUint8, uint64(v)} }
 
+// Uint16 returns a Value of TypeUint16.
+func Uint16(v uint16) Value { return Value{TypeUint16, uint64(v)} }
+
+// Uint32 returns a Value of TypeUint32.
+func Uint32(v uint32) Value { return Value{TypeUint32, uint64(v)} }
+
 // Uint64 returns a Value of TypeUint64.
 func Uint64(v uint64) Value { return Value{TypeUint64, v} }
+
+// Int8 returns a Value of TypeInt8.
+func Int8(v int8) Value { return Value{TypeInt8, uint64(v)} }
+
+// Int16 returns a Value of TypeInt16.
+func Int16(v int16) Value { return Value{TypeInt16, uint64(v)} }
+
+// Int32 returns a Value of TypeInt32.
+func Int32(v int32) Value { return Value{TypeInt32, uint64(v)} }
 
 // Int64 returns a Value of TypeInt64.
 func Int64(v int64) Value { return Value{TypeInt64, uint64(v)} }
 
+// Float returns a Value of TypeFloat.
+func Float(v float32) Value { return Value{TypeFloat, uint64(math.Float32bits(v))} }
+
 // Double returns a Value of TypeDouble.
 func Double(v float64) Value { return Value{TypeDouble, math.Float64bits(v)} }
-
-// Value returns a Value of TypeString. [Definitions.StringValue] makes one from text.
-func (r StringRef) Value() Value { return Value{TypeString, uint64(r)} }
-
-// Value returns a Value of TypeLocation.
-func (r LocationRef) Value() Value { return Value{TypeLocation, uint64(r)} }
 
 // Float returns a number of any type as a float64, and NaN for a reference.
 func (v Value) Float() float64 {

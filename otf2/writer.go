@@ -37,20 +37,22 @@ var flushCallbacks = sync.OnceValue(func() *[2]uintptr {
 
 var errClosed = errors.New("otf2: the writer is closed")
 
-// A Writer writes one archive. It serves one goroutine at a time, while each
-// of its EventWriters may serve another.
+// A Writer writes one archive. Its methods may be called from several
+// goroutines, and each of its EventWriters may serve another, until Close.
 type Writer struct {
-	// Info and Definitions may be changed until Close. The clock counts
+	// These may be changed until Close: directly while one goroutine uses the
+	// Writer's methods, and otherwise in [Writer.Define]. The clock counts
 	// nanoseconds unless changed; Close widens its range to the events written.
 	Info
 	Definitions
+	Markers Markers
 
 	target     archiveFiles
 	staged     archiveFiles // in a hidden folder beside the target; "" once closed
 	eventChunk uint64
 	locations  map[LocationRef]*locationState
 
-	mu      sync.Mutex // libotf2 locks nothing, and EventWriters close themselves
+	mu      sync.Mutex // over everything here: libotf2 locks nothing
 	archive uintptr    // opened when the size of event chunks is known
 }
 
@@ -61,6 +63,7 @@ type locationState struct {
 	count    uint64 // of linked events
 	mappings map[MappingType]mappingToWrite
 	offsets  []ClockOffset
+	records  []defRecord // its other definitions
 }
 
 // Create starts the archive whose anchor file will be at anchor, such as
@@ -99,6 +102,14 @@ func create(anchor string) (*Writer, error) {
 	}, nil
 }
 
+// Define calls change while no other goroutine is in a method of w, so that
+// goroutines can define what they meet as they write. change must not call such methods.
+func (w *Writer) Define(change func(*Definitions)) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	change(&w.Definitions)
+}
+
 // open opens libotf2's archive, unless it is open.
 func (w *Writer) open(eventChunk uint64) error {
 	if w.archive != 0 {
@@ -125,7 +136,7 @@ func (w *Writer) state(location LocationRef) (*locationState, error) {
 	if w.staged == "" {
 		return nil, errClosed
 	}
-	if err := w.checkRef(MappingLocation, uint64(location)); err != nil {
+	if err := w.checkRef(refLocation, uint64(location)); err != nil {
 		return nil, fmt.Errorf("otf2: %w", err)
 	}
 	if w.locations[location] == nil {
@@ -147,6 +158,8 @@ func locationError(location LocationRef, err error) error {
 // All event files of an archive must have the same chunk size, as those that
 // this package writes have.
 func (w *Writer) LinkEvents(location LocationRef, r *Reader, source LocationRef) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	state, err := w.state(location)
 	if err != nil {
 		return err
@@ -155,7 +168,7 @@ func (w *Writer) LinkEvents(location LocationRef, r *Reader, source LocationRef)
 		return locationError(location, errors.New("it has events already"))
 	}
 	path := r.files.events(source)
-	if err := cmp.Or(r.checkRef(MappingLocation, uint64(source)), checkComplete(path)); err != nil {
+	if err := cmp.Or(r.checkRef(refLocation, uint64(source)), checkEnd(path)); err != nil {
 		return r.errorAt(source, err)
 	}
 	if err := w.open(r.eventChunk); err != nil {
@@ -175,10 +188,12 @@ func (w *Writer) LinkEvents(location LocationRef, r *Reader, source LocationRef)
 // Close ends all EventWriters, writes the definitions, reads them back, and
 // moves the archive into place. If it fails, it leaves nothing behind.
 func (w *Writer) Close() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	if w.staged == "" {
 		return errClosed
 	}
-	defer w.Discard()
+	defer w.discard()
 	for _, step := range []func() error{w.finishEvents, w.writeDefinitions, w.closeArchive, w.verify} {
 		if err := step(); err != nil {
 			return fmt.Errorf("otf2: write %s: %w", w.target.anchor(), err)
@@ -193,12 +208,18 @@ func (w *Writer) Close() error {
 // Discard abandons the archive and removes its files. After Close it does
 // nothing, so it can be deferred.
 func (w *Writer) Discard() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.discard()
+}
+
+func (w *Writer) discard() {
 	if w.staged == "" {
 		return
 	}
 	for _, state := range w.locations {
 		if state.events != nil {
-			_ = state.events.Close()
+			_ = state.events.finish()
 		}
 		for _, m := range state.mappings {
 			m.release()
@@ -219,7 +240,7 @@ func (w *Writer) closeArchive() error {
 
 // finishEvents gives every location an event file and a count, and the clock its range.
 func (w *Writer) finishEvents() error {
-	if err := w.Check(); err != nil {
+	if err := cmp.Or(w.Check(), cmp.Or(w.Markers.faults(&w.Definitions)...)); err != nil {
 		return err
 	}
 	if err := w.open(safeChunk); err != nil {
@@ -246,11 +267,7 @@ func (w *Writer) finishEvents() error {
 
 func (w *Writer) writeDefinitions() error {
 	records := w.encode()
-	var global fileSize
-	for _, r := range records {
-		global.add(r.size())
-	}
-	chunk := global.chunk()
+	chunk := max(sizeOf(records).chunk(), w.Markers.size().chunk())
 	for _, state := range w.locations {
 		chunk = max(chunk, state.size().chunk())
 	}
@@ -266,33 +283,20 @@ func (w *Writer) writeDefinitions() error {
 	c.do(closeDefFiles, w.archive)
 	writer := c.new(getGlobalDefWriter, w.archive)
 	for _, r := range records {
-		c.do(r.kind.write, append([]any{writer}, r.args...)...)
+		c.do(r.kind().global.write, append([]any{writer}, r.args()...)...)
 	}
 	c.do(closeGlobalDefWriter, w.archive, writer)
-	return c.err
-}
-
-// fileSize bounds the size of a definition file and of its largest record.
-type fileSize struct{ total, largest int }
-
-func (s *fileSize) add(record int) { s.total, s.largest = s.total+record, max(s.largest, record) }
-
-// chunk returns the smallest chunk size that suits the file, since libotf2
-// clears a whole chunk for each location. It refuses a record that fits none.
-func (s fileSize) chunk() int {
-	size := capi.MinChunk
-	for size < capi.MaxChunk && size < s.largest+1024 {
-		size *= 2
+	if c.err != nil {
+		return c.err
 	}
-	// A chunk is padded by less than the record that did not fit in it.
-	if 2*s.total+size >= safeChunk {
-		return max(size, safeChunk)
-	}
-	return size
+	return w.writeMarkers()
 }
 
 // verify reads the archive back, because libotf2 can succeed in writing a short file.
 func (w *Writer) verify() error {
-	_, err := open(w.staged.anchor())
+	r, err := Open(w.staged.anchor())
+	if err == nil {
+		_, err = r.Markers()
+	}
 	return err
 }

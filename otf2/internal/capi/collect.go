@@ -1,10 +1,13 @@
 package capi
 
 import (
+	"slices"
 	"sync"
 	"unsafe"
 
 	"github.com/ebitengine/purego"
+
+	"github.com/sparsetrace/sparsetrace/otf2/internal/frames"
 )
 
 // A Sink is the user data of a collecting callback: an array being filled.
@@ -16,6 +19,9 @@ type Sink struct {
 
 	// The assembly finds the C functions that it calls here.
 	countAttributes, popAttribute uintptr
+
+	// Arguments holds those of each ProgramBegin collected, which may be too many for the array.
+	Arguments [][]uint32
 }
 
 var (
@@ -35,38 +41,28 @@ func push[T any](s *Sink, v T) {
 }
 
 // A Record is an event, or an attribute or metric value of the event that follows.
-// Bits of Args beyond the width of their C type are arbitrary.
 type Record struct {
 	Kind uint64
 	Time uint64
-	Args [4]uint64 // the callback's arguments after the attribute list
+	Args Args
 }
 
-// Kinds of Record. Each kind of event has an entry in collect_amd64.s.
-const (
-	KindEnter = iota
-	KindLeave
-	KindMetric
-	KindParameterString
-	KindParameterInt
-	KindParameterUnsignedInt
-	KindRmaPut
-	KindRmaGet
-	KindRmaOpCompleteBlocking
-	EventKinds
+// Args are a callback's arguments after the attribute list. Bits beyond the width of their C type are arbitrary.
+type Args [6]uint64
 
+// The kinds of Record that are no events.
+const (
 	KindAttribute   = EventKinds     // Args: type, value, attribute
 	KindMetricValue = EventKinds + 1 // Args: type, value
 )
 
 const (
-	// MaxAttributes is the most that an event may carry.
-	// A callback records one more, so that the excess shows.
-	MaxAttributes = 1024
+	// MaxAttributes is the most that a callback records.
+	MaxAttributes = frames.MaxAttributes
 	// BatchLen is the length of a sink at which event callbacks interrupt the reader.
 	BatchLen = 2048
 	// BatchCap leaves room for the largest event after that.
-	BatchCap = BatchLen + MaxAttributes + 1 + 255 + 1
+	BatchCap = BatchLen + MaxAttributes + 255 + 1
 	// CodeInterrupted is what a read returns after such an interruption.
 	CodeInterrupted = 92
 )
@@ -93,28 +89,39 @@ var Portable = sync.OnceValue(func() *Collectors {
 		Pair:  purego.NewCallback(func(local, global uint64, s *Sink) { push(s, [2]uint64{local, global}) }),
 	}
 	for kind := range uint64(EventKinds) {
-		if kind == KindMetric {
+		switch kind {
+		case KindMetric:
 			c.Events[kind] = purego.NewCallback(collectMetric)
-			continue
+		case KindProgramBegin:
+			c.Events[kind] = programCollector()
+		default:
+			// An argument that the event lacks is read from a register or the caller's frame, and ignored.
+			c.Events[kind] = purego.NewCallback(func(_, time, _ uint64, s *Sink, list uintptr, a, b, c, d, e, f uint64) uintptr {
+				return s.pushEvent(Record{kind, time, Args{a, b, c, d, e, f}}, list)
+			})
 		}
-		// An argument that the event lacks is read from a register or the caller's frame, and ignored.
-		c.Events[kind] = purego.NewCallback(func(_, time, _ uint64, s *Sink, list uintptr, a, b, c, d uint64) uintptr {
-			return s.pushEvent(Record{kind, time, [4]uint64{a, b, c, d}}, list)
-		})
 	}
 	return c
 })
 
+// programCollector is in Go on every architecture: a process begins once.
+var programCollector = sync.OnceValue(func() uintptr {
+	return purego.NewCallback(func(_, time, _ uint64, s *Sink, list uintptr, name, n uint32, arguments *uint32) uintptr {
+		s.Arguments = append(s.Arguments, slices.Clone(unsafe.Slice(arguments, n)))
+		return s.pushEvent(Record{KindProgramBegin, time, Args{uint64(name)}}, list)
+	})
+})
+
 func collectMetric(_, time, _ uint64, s *Sink, list uintptr, metric uint32, n uint8, types *uint8, values *uint64) uintptr {
 	for i, value := range unsafe.Slice(values, n) {
-		push(s, Record{Kind: KindMetricValue, Args: [4]uint64{uint64(unsafe.Slice(types, n)[i]), value}})
+		push(s, Record{Kind: KindMetricValue, Args: Args{uint64(unsafe.Slice(types, n)[i]), value}})
 	}
-	return s.pushEvent(Record{KindMetric, time, [4]uint64{uint64(metric)}}, list)
+	return s.pushEvent(Record{KindMetric, time, Args{uint64(metric)}}, list)
 }
 
 func (s *Sink) pushEvent(event Record, list uintptr) (interrupt uintptr) {
 	n, _, _ := purego.SyscallN(s.countAttributes, list)
-	for range min(uint32(n), MaxAttributes+1) {
+	for range min(uint32(n), MaxAttributes) {
 		r := &Record{Kind: KindAttribute}
 		purego.SyscallN(s.popAttribute, list,
 			uintptr(unsafe.Pointer(&r.Args[2])), uintptr(unsafe.Pointer(&r.Args[0])), uintptr(unsafe.Pointer(&r.Args[1])))

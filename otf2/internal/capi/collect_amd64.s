@@ -57,7 +57,7 @@ TEXT event<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ    R12, DI
 	MOVQ    Sink_countAttributes(BX), AX
 	CALL    AX
-	MOVL    $(const_MaxAttributes+1), R13
+	MOVL    $const_MaxAttributes, R13
 	CMPL    AX, R13
 	CMOVLCS AX, R13
 
@@ -95,6 +95,10 @@ record:
 	MOVQ  DX, (Record_Args+16)(AX)
 	MOVQ  24(SP), DX
 	MOVQ  DX, (Record_Args+24)(AX)
+	MOVQ  32(SP), DX
+	MOVQ  DX, (Record_Args+32)(AX)
+	MOVQ  40(SP), DX
+	MOVQ  DX, (Record_Args+40)(AX)
 	XORL  AX, AX
 	CMPQ  CX, $const_BatchLen
 	SETGE AL
@@ -123,22 +127,17 @@ done:
 	MOVL $const_KindMetric, DI
 	JMP  event<>(SB)
 
+#define LIST(name, kind) DATA ·native+(Collectors_Events+8*kind)(SB)/8, $name<>(SB)
+
 // EVENT defines and lists the callback of an event whose arguments are plain numbers.
 #define EVENT(name, kind) \
 	TEXT name<>(SB), NOSPLIT|NOFRAME, $0; \
 	MOVL $kind, DI; \
 	JMP  event<>(SB); \
-	DATA ·native+(Collectors_Events+8*kind)(SB)/8, $name<>(SB)
+	LIST(name, kind)
 
-EVENT(enter, const_KindEnter)
-EVENT(leave, const_KindLeave)
-DATA ·native+(Collectors_Events+8*const_KindMetric)(SB)/8, $metric<>(SB)
-EVENT(parameterString, const_KindParameterString)
-EVENT(parameterInt, const_KindParameterInt)
-EVENT(parameterUnsignedInt, const_KindParameterUnsignedInt)
-EVENT(rmaPut, const_KindRmaPut)
-EVENT(rmaGet, const_KindRmaGet)
-EVENT(rmaOpCompleteBlocking, const_KindRmaOpCompleteBlocking)
+#include "entries_gen.h"
+
 DATA ·native+Collectors_Enter(SB)/8, $enterTransition<>(SB)
 DATA ·native+Collectors_Leave(SB)/8, $leaveTransition<>(SB)
 DATA ·native+Collectors_Pair(SB)/8, $pair<>(SB)

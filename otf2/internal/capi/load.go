@@ -50,7 +50,9 @@ type Library struct {
 var Load = sync.OnceValues(func() (Library, error) {
 	lib, err := load()
 	if err != nil {
-		return Library{}, fmt.Errorf("%w: %w; install OTF2 3 (apt: libopen-trace-format2-10, dnf or Spack: otf2, or a module) or set %s to its file or folder",
+		return Library{}, fmt.Errorf("%w: %w; install OTF2 3, which needs no root: `module load OTF2`, `spack install otf2@3`, or on Debian and Ubuntu "+
+			"`apt-get download 'libopen-trace-format2-10*' && dpkg -x libopen-trace-format2-10*.deb otf2`; "+
+			"then put libotf2.so.10 or libopen-trace-format2.so.10 beside the program, or set %s to its file or folder",
 			ErrNoLibrary, err, EnvLibrary)
 	}
 	return lib, nil
@@ -87,7 +89,8 @@ func open() (handle uintptr, path string, err error) {
 			return 0, "", fmt.Errorf("%s: %w", EnvLibrary, err)
 		}
 	} else if exe, err := os.Executable(); err == nil {
-		path = firstIn(filepath.Dir(exe), filepath.Join(filepath.Dir(exe), "..", "lib"))
+		dir := filepath.Dir(exe)
+		path = firstIn(dir, filepath.Join(dir, "..", "lib", "sparsetrace"), filepath.Join(dir, "..", "lib"))
 	}
 	const mode = purego.RTLD_NOW | purego.RTLD_LOCAL
 	if path != "" {
