@@ -50,7 +50,9 @@ type Options struct {
 // Location groups and locations stay distinct, in the order of the inputs.
 // System tree nodes of one name, class and parent become one, unless they
 // disagree on a property. Groups of regions, locations or metrics that share
-// a name are joined. Timestamps are kept, so the inputs should share a clock.
+// a name are joined. Communicators, windows, topologies and I/O handles stay
+// distinct; other definitions become one where they are equal. Markers and
+// timestamps are kept, so the inputs should share a clock.
 func Archives(outDir string, inputs []Input, opts Options) error {
 	if err := archives(outDir, inputs, opts); err != nil {
 		return fmt.Errorf("merge: %w", err)
@@ -83,6 +85,7 @@ func archives(outDir string, inputs []Input, opts Options) error {
 		if err := s.link(w); err != nil {
 			return err
 		}
+		s.addMarkers(&w.Markers)
 	}
 	u.finish()
 	return w.Close()
@@ -113,8 +116,10 @@ func checkDistinct(inputs []Input) error {
 type source struct {
 	Input
 	*otf2.Reader
-	locals []otf2.LocalDefinitions // in the order of Locations
-	ids    translation
+	locals  []otf2.LocalDefinitions // in the order of Locations
+	markers otf2.Markers
+	ids     translation
+	nodes   ids // of the system tree, to which events never refer
 }
 
 func openAll(inputs []Input) ([]*source, error) {
@@ -139,20 +144,24 @@ func open(in Input) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.SkippedDefinitions > 0 {
-		// Events may refer to them, and would be left dangling.
-		return nil, fmt.Errorf("%s has %d definitions of kinds that cannot be merged", in.Anchor, r.SkippedDefinitions)
-	}
 	if err := r.Check(); err != nil {
 		return nil, fmt.Errorf("%s: %w", in.Anchor, err)
 	}
 	s := &source{Input: in, Reader: r}
+	if s.markers, err = r.Markers(); err != nil {
+		return nil, err
+	}
+	skipped := r.SkippedDefinitions + s.markers.Skipped
 	for location := range r.Locations.All() {
 		local, err := r.LocalDefinitions(location)
 		if err != nil {
 			return nil, err
 		}
-		s.locals = append(s.locals, local)
+		s.locals, skipped = append(s.locals, local), skipped+local.Skipped
+	}
+	if skipped > 0 {
+		// Events may refer to them, and would be left dangling.
+		return nil, fmt.Errorf("%s has %d definitions of kinds newer than OTF2 3.0, which cannot be merged", in.Anchor, skipped)
 	}
 	return s, nil
 }

@@ -188,17 +188,87 @@ func TestMergingMergedTraces(t *testing.T) {
 
 func TestScorePArchives(t *testing.T) {
 	samples := otf2test.Samples(t, "../../../shared/data/otf2")
-	source := samples["scorep1-cuda-mpi-omp"]
-	twin := t.TempDir()
-	otf2test.Must(t, os.CopyFS(twin, os.DirFS(filepath.Dir(source))))
-	anchor, _ := merged(t, []Input{{Anchor: source, Mode: otf2.Dense}, {Anchor: filepath.Join(twin, AnchorName), Mode: otf2.Sparse}}, Options{})
-	wantEqual(t, "events", meaning(t, anchor), meaning(t, source, source))
+	for name, source := range samples {
+		if name == "scorep1-cuda-jacobi" {
+			continue // it is long, and has the kinds of scorep1-cuda-mpi-omp
+		}
+		t.Run(name, func(t *testing.T) {
+			twin := t.TempDir()
+			otf2test.Must(t, os.CopyFS(twin, os.DirFS(filepath.Dir(source))))
+			anchor, _ := merged(t, []Input{{Anchor: source, Mode: otf2.Dense}, {Anchor: filepath.Join(twin, AnchorName), Mode: otf2.Sparse}}, Options{})
+			wantEqual(t, "events", meaning(t, anchor), meaning(t, source, source))
+			if before, err := otf2.Inspect(source); err != nil || len(before.Faults) == 0 {
+				otf2test.Must(t, err, otf2.Validate(anchor))
+			}
+		})
+	}
 
-	otf2test.WantError(t, Archives(t.TempDir(), inputs(otf2.Dense, samples["scorep9-hip-mi300"]), Options{}), "cannot be merged")
+	source := samples["scorep1-cuda-mpi-omp"]
 	r, err := otf2.Open(source)
 	otf2test.Must(t, err)
 	ours := shard(t, 0, 1, 1, func(w *otf2test.Trace) { w.Clock.Resolution = r.Clock.Resolution })
 	otf2test.WantError(t, Archives(t.TempDir(), inputs(otf2.Dense, ours, source), Options{}), "event chunks of 1048576 bytes")
+}
+
+// definitions returns the distinct lines of otf2-print's definitions, without what a merge changes.
+func definitions(t *testing.T, anchors ...string) (lines []string) {
+	changed := regexp.MustCompile(`(?m)^(?:CLOCK|STRING|GROUP).*| <\d+>|^(\w+) +\d+ |(?:Parent|Class|Callpath): \d+`)
+	for _, anchor := range anchors {
+		for line := range strings.Lines(changed.ReplaceAllString(otf2test.Print(t, anchor, "-G"), "$1 ")) {
+			lines = append(lines, strings.Join(strings.Fields(line), " "))
+		}
+	}
+	slices.Sort(lines)
+	return slices.Compact(lines)
+}
+
+// decoys take the first reference of each kind that is unified by value, so that those of the next input must change.
+func decoys(w *otf2test.Trace) {
+	w.SystemTree.Add(otf2.SystemTreeNode{Name: "decoy", Parent: w.Host})
+	w.SourceCodeLocations.Add(otf2.SourceCodeLocation{File: "decoy"})
+	w.CallingContexts.Add(otf2.CallingContext{Parent: otf2.NoCallingContext})
+	w.Callpaths.Add(otf2.Callpath{Parent: otf2.NoCallpath})
+	w.InterruptGenerators.Add(otf2.InterruptGenerator{Name: "decoy"})
+	w.CartDimensions.Add(otf2.CartDimension{Name: "decoy"})
+	w.IOFiles.Add(otf2.IOFile{Name: "decoy"})
+	w.Markers.Defs.Add(otf2.MarkerDef{Group: "decoy"})
+}
+
+func TestEveryKindIsMerged(t *testing.T) {
+	anchors := []string{shard(t, 0, 3, 1, decoys)}
+	var local otf2.Definitions
+	local.Regions.Add(otf2.Region{Name: "local"})
+	for range 2 {
+		w, _ := otf2test.EveryKind(t)
+		otf2test.Must(t, w.SetLocalDefinitions(1, otf2.LocalDefinitions{Others: &local}), w.Close())
+		anchors = append(anchors, w.Anchor)
+	}
+	ids := regexp.MustCompile(`METRIC; \d+`)
+	for _, mode := range []otf2.IDMapMode{otf2.Dense, otf2.Sparse} {
+		anchor, r := merged(t, inputs(mode, anchors...), Options{})
+		otf2test.Must(t, otf2.Validate(anchor))
+		events := func(anchors ...string) string { return ids.ReplaceAllString(fmt.Sprint(meaning(t, anchors...)), "") }
+		wantEqual(t, "events", events(anchor), events(anchors...))
+		got, want := definitions(t, anchor), definitions(t, anchors...)
+		for _, line := range slices.Concat(got, want) {
+			if slices.Contains(got, line) != slices.Contains(want, line) {
+				t.Errorf("only the inputs or only the merge define %s", line)
+			}
+		}
+		wantEqual(t, "call paths, contexts, files, handles, topologies, I/O paradigms, recorders",
+			[]int{r.Callpaths.Len(), r.CallingContexts.Len(), r.IOFiles.Len(), r.IOHandles.Len(), r.CartTopologies.Len(), r.IOParadigms.Len(), len(r.MetricRecorders)},
+			[]int{3, 4, 5, 6, 2, 2, 2})
+		wantEqual(t, "the far side of the last inter-communicator", r.Groups.At(r.Comms.At(5).OtherGroup).Members, []uint64{3})
+
+		markers, err := r.Markers()
+		last, failure := r.LocalDefinitions(6)
+		otf2test.Must(t, err, failure)
+		wantEqual(t, "marker", markers.List[2], otf2.Marker{Time: 1<<40 + 9, Duration: 5, Def: 2, ScopeType: otf2.MarkerScopeLocation, Scope: 6, Text: "idle"})
+		wantEqual(t, "local region", last.Others.Regions.At(0).Name, "local")
+	}
+
+	other := shard(t, 0, 1, 1, func(w *otf2test.Trace) { w.IOParadigms.Add(otf2.IOParadigm{Identification: "ISOC"}) })
+	otf2test.WantError(t, Archives(t.TempDir(), inputs(otf2.Dense, other, anchors[1]), Options{}), `I/O paradigm "MPI-IO"`)
 }
 
 func TestEventFilesAreCopiedWhereTheyCannotBeLinked(t *testing.T) {

@@ -28,10 +28,8 @@ func (s *source) link(w *otf2.Writer) error {
 		if err := w.LinkEvents(location, s.Reader, old); err != nil {
 			return err
 		}
-		if len(local.ClockOffsets) > 1 { // a lone one has no effect
-			if err := w.SetClockOffsets(location, local.ClockOffsets); err != nil {
-				return err
-			}
+		if err := w.SetLocalDefinitions(location, otf2.LocalDefinitions{ClockOffsets: local.ClockOffsets, Others: local.Others}); err != nil {
+			return err
 		}
 		for _, kind := range kinds {
 			earlier, remapped := local.Mappings[kind]
@@ -66,12 +64,16 @@ func (s *source) modeOf(local otf2.LocalDefinitions, kind otf2.MappingType) otf2
 }
 
 // kindsInEvents lists the kinds of reference that need tables. Locations and
-// location groups occur in attributes only; tables of all of them for each
+// location groups occur only in attributes and local definitions; tables of all of them for each
 // location would grow with the square of their number.
 func (s *source) kindsInEvents() []otf2.MappingType {
 	kinds := []otf2.MappingType{
 		otf2.MappingString, otf2.MappingAttribute, otf2.MappingRegion, otf2.MappingGroup,
 		otf2.MappingMetric, otf2.MappingComm, otf2.MappingParameter, otf2.MappingRmaWin,
+		otf2.MappingSourceCodeLocation, otf2.MappingCallingContext, otf2.MappingInterruptGenerator, otf2.MappingIOFile, otf2.MappingIOHandle,
+	}
+	if slices.ContainsFunc(s.locals, func(local otf2.LocalDefinitions) bool { return local.Others != nil }) {
+		return append(kinds, otf2.MappingLocation, otf2.MappingLocationGroup)
 	}
 	for _, attribute := range s.Attributes.All() {
 		if kind, ok := attribute.Type.Mapping(); ok {

@@ -12,7 +12,7 @@ import (
 type ids map[uint64]uint64
 
 // to translates ref. The input has been checked, so only a reference to nothing is missing; it stays.
-func to[R ~uint32 | ~uint64](m ids, ref R) R {
+func to[R ~uint8 | ~uint32 | ~uint64](m ids, ref R) R {
 	if id, ok := m[uint64(ref)]; ok {
 		return R(id)
 	}
@@ -38,7 +38,7 @@ func (t *translation) properties(list []otf2.Property) []otf2.Property {
 }
 
 // unify stores in *m where place puts each definition of a table. Place may use *m for earlier ones.
-func unify[R ~uint32 | ~uint64, D any](m *ids, table *otf2.Table[R, D], place func(D) R) {
+func unify[R ~uint8 | ~uint32 | ~uint64, D any](m *ids, table *otf2.Table[R, D], place func(D) R) {
 	*m = make(ids, table.Len())
 	for ref, def := range table.All() {
 		(*m)[uint64(ref)] = uint64(place(def))
@@ -97,31 +97,29 @@ func (u *unifier) add(s *source) error {
 	unify(&t[otf2.MappingAttribute], &s.Attributes, u.out.Attributes.Intern)
 	unify(&t[otf2.MappingParameter], &s.Parameters, u.out.Parameters.Intern)
 	unify(&t[otf2.MappingRegion], &s.Regions, u.out.Regions.Intern)
-	nodes := u.addSystem(s)
+	u.addSystem(s)
 	if err := u.addGroups(s); err != nil {
 		return err
 	}
-	u.addMetrics(s, nodes)
-	unify(&t[otf2.MappingComm], &s.Comms, func(c otf2.Comm) otf2.CommRef {
-		c.Group, c.Parent = to(t[otf2.MappingGroup], c.Group), to(t[otf2.MappingComm], c.Parent)
-		return u.out.Comms.Add(c)
-	})
-	unify(&t[otf2.MappingRmaWin], &s.RmaWins, func(w otf2.RmaWin) otf2.RmaWinRef {
-		w.Comm = to(t[otf2.MappingComm], w.Comm)
-		return u.out.RmaWins.Add(w)
-	})
+	u.addMetrics(s)
+	u.addComms(s)
+	if err := u.addFiles(s); err != nil {
+		return err
+	}
+	u.addCallTrees(s)
 	// These come last, because they may refer to definitions of any kind.
 	u.addMembers(s)
-	u.addProperties(s, nodes)
+	u.addProperties(s)
+	u.addCallpaths(s)
 	u.addParadigms(s)
 	return nil
 }
 
-func (u *unifier) addSystem(s *source) (nodes ids) {
+func (u *unifier) addSystem(s *source) {
 	t := &s.ids
 	taken := map[otf2.SystemTreeNodeRef]bool{} // nodes that s itself tells apart stay apart
-	unify(&nodes, &s.SystemTree, func(n otf2.SystemTreeNode) otf2.SystemTreeNodeRef {
-		key := nodeKey{n.Name, n.Class, to(nodes, n.Parent)}
+	unify(&s.nodes, &s.SystemTree, func(n otf2.SystemTreeNode) otf2.SystemTreeNodeRef {
+		key := nodeKey{n.Name, n.Class, to(s.nodes, n.Parent)}
 		properties := t.properties(n.Properties)
 		for _, ref := range u.nodes[key] {
 			if !taken[ref] && agree(u.out.SystemTree.At(ref).Properties, properties) {
@@ -134,14 +132,23 @@ func (u *unifier) addSystem(s *source) (nodes ids) {
 		return ref
 	})
 	unify(&t[otf2.MappingLocationGroup], &s.LocationGroups, func(g otf2.LocationGroup) otf2.LocationGroupRef {
-		g.Parent, g.Creator = to(nodes, g.Parent), to(t[otf2.MappingLocationGroup], g.Creator)
+		g.Parent, g.Creator = to(s.nodes, g.Parent), to(t[otf2.MappingLocationGroup], g.Creator)
 		return u.out.LocationGroups.Add(g)
 	})
 	unify(&t[otf2.MappingLocation], &s.Locations, func(l otf2.Location) otf2.LocationRef {
 		l.Group = to(t[otf2.MappingLocationGroup], l.Group)
+		if l.Type == otf2.LocationAcceleratorStream && s.Version[0] < 3 {
+			l.Group = u.acceleratorOf(l.Group)
+		}
 		return u.out.Locations.Add(l)
 	})
-	return nodes
+}
+
+// acceleratorOf returns a group for the streams of a process. Before OTF2 3 they
+// sat in its own group, which the version of the merged archive forbids.
+func (u *unifier) acceleratorOf(process otf2.LocationGroupRef) otf2.LocationGroupRef {
+	p := u.out.LocationGroups.At(process)
+	return u.out.LocationGroups.Intern(otf2.LocationGroup{Name: p.Name + " streams", Type: otf2.LocationGroupAccelerator, Parent: p.Parent, Creator: process})
 }
 
 // agree reports whether two nodes can be the same hardware. Under Slurm, each
@@ -163,10 +170,10 @@ func union[T comparable](list, more []T) []T {
 	return list
 }
 
-func (u *unifier) addProperties(s *source, nodes ids) {
+func (u *unifier) addProperties(s *source) {
 	t := &s.ids
 	for ref, n := range s.SystemTree.All() {
-		u.out.SystemTree.Update(to(nodes, ref), func(out *otf2.SystemTreeNode) {
+		u.out.SystemTree.Update(to(s.nodes, ref), func(out *otf2.SystemTreeNode) {
 			out.Domains, out.Properties = union(out.Domains, n.Domains), union(out.Properties, t.properties(n.Properties))
 		})
 	}
@@ -175,6 +182,16 @@ func (u *unifier) addProperties(s *source, nodes ids) {
 	}
 	for ref, l := range s.Locations.All() {
 		u.out.Locations.Update(to(t[otf2.MappingLocation], ref), func(out *otf2.Location) { out.Properties = t.properties(l.Properties) })
+	}
+	for ref, c := range s.CallingContexts.All() {
+		if len(c.Properties) > 0 {
+			u.out.CallingContexts.Update(to(t[otf2.MappingCallingContext], ref), func(out *otf2.CallingContext) { out.Properties = t.properties(c.Properties) })
+		}
+	}
+	for ref, f := range s.IOFiles.All() {
+		if len(f.Properties) > 0 {
+			u.out.IOFiles.Update(to(t[otf2.MappingIOFile], ref), func(out *otf2.IOFile) { out.Properties = t.properties(f.Properties) })
+		}
 	}
 }
 
@@ -249,14 +266,14 @@ func (u *unifier) finish() {
 	}
 }
 
-func (u *unifier) addMetrics(s *source, nodes ids) {
+func (u *unifier) addMetrics(s *source) {
 	t := &s.ids
 	var members ids
 	unify(&members, &s.MetricMembers, u.out.MetricMembers.Intern)
 	scopes := [...]ids{
 		otf2.ScopeLocation:       t[otf2.MappingLocation],
 		otf2.ScopeLocationGroup:  t[otf2.MappingLocationGroup],
-		otf2.ScopeSystemTreeNode: nodes,
+		otf2.ScopeSystemTreeNode: s.nodes,
 		otf2.ScopeGroup:          t[otf2.MappingGroup],
 	}
 	unify(&t[otf2.MappingMetric], &s.Metrics, func(metric otf2.MetricDef) otf2.MetricRef {
@@ -272,4 +289,8 @@ func (u *unifier) addMetrics(s *source, nodes ids) {
 		}
 		return u.out.Metrics.Intern(metric)
 	})
+	for _, r := range s.MetricRecorders {
+		r = otf2.MetricRecorder{Metric: to(t[otf2.MappingMetric], r.Metric), Recorder: to(t[otf2.MappingLocation], r.Recorder)}
+		u.out.MetricRecorders = append(u.out.MetricRecorders, r)
+	}
 }
