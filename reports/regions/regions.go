@@ -9,6 +9,7 @@ import (
 	"math/bits"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -28,12 +29,22 @@ type Row struct {
 	ExclusiveNS int64 `json:"exclusive_ns"`
 }
 
-const (
-	// maxReaders bounds memory: libotf2 holds about three chunks for each open location.
-	maxReaders = 8
-	// maxDepth bounds it too, in a trace that enters without leaving.
-	maxDepth = 1 << 18
-)
+// maxReaders bounds memory: each open location holds about three chunks.
+const maxReaders = 8
+
+// A Profile is what can be known of a trace's regions, even if some spans do not nest or do not end.
+type Profile struct {
+	Rows []Row // for each name that is entered or left, by falling exclusive time
+
+	// Unknown says which times of a region the trace does not determine. They are 0 in its Row.
+	Unknown map[string]Unknown
+
+	// Faults describes the first span of each sort that does not nest or end, on the longest location that has one.
+	Faults []string
+}
+
+// Unknown marks the times of a Row that cannot be known.
+type Unknown struct{ Inclusive, Exclusive bool }
 
 // Read returns a row for each region name that the trace at anchor enters,
 // by falling exclusive time. Spans that do not nest or do not end are an error.
@@ -42,26 +53,50 @@ func Read(anchor string) ([]Row, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := newNames(r)
-	totals, err := profileAll(r, n)
+	p, err := Survey(r)
+	if err == nil && len(p.Faults) > 0 {
+		err = fmt.Errorf("%w: %s", ErrIrregular, strings.Join(p.Faults, "; "))
+	}
 	if err != nil {
 		return nil, fmt.Errorf("regions of %s: %w", anchor, err)
 	}
-	var rows []Row
+	return p.Rows, nil
+}
+
+// ErrIrregular is matched by the error of [Read] for a trace of which [Survey] gives a profile.
+var ErrIrregular = errors.New("its spans do not all nest and end")
+
+// Survey returns the profile of a trace. Where spans overlap, the one entered
+// last is the innermost. A span that lacks its Enter or Leave counts as a call,
+// and leaves unknown the times of its region, and the exclusive time of those
+// that it may have hidden.
+func Survey(r *otf2.Reader) (Profile, error) {
+	n := newNames(r)
+	totals, faults, err := profileAll(r, n)
+	if err != nil {
+		return Profile{}, err
+	}
+	p := Profile{Unknown: map[string]Unknown{}, Faults: faults}
 	for i, t := range totals {
+		if t.unknown != (Unknown{}) {
+			p.Unknown[n.text[i]] = t.unknown
+			if t.exclusive = 0; t.unknown.Inclusive {
+				t.inclusive = 0
+			}
+		}
 		inclusive, fits := r.Clock.Duration(t.inclusive)
 		exclusive, _ := r.Clock.Duration(t.exclusive) // it is no larger
 		if !fits {
-			return nil, fmt.Errorf("regions of %s: %w", anchor, errOverflow)
+			return Profile{}, errOverflow
 		}
 		if t.calls > 0 {
-			rows = append(rows, Row{n.text[i], t.calls, inclusive.Nanoseconds(), exclusive.Nanoseconds()})
+			p.Rows = append(p.Rows, Row{n.text[i], t.calls, inclusive.Nanoseconds(), exclusive.Nanoseconds()})
 		}
 	}
-	slices.SortFunc(rows, func(a, b Row) int {
+	slices.SortFunc(p.Rows, func(a, b Row) int {
 		return cmp.Or(cmp.Compare(b.ExclusiveNS, a.ExclusiveNS), cmp.Compare(a.Region, b.Region))
 	})
-	return rows, nil
+	return p, nil
 }
 
 var errOverflow = errors.New("a total time does not fit in 64 bits")
@@ -86,14 +121,8 @@ func newNames(r *otf2.Reader) *names {
 	return n
 }
 
-// A total is in ticks.
-type total struct {
-	calls, inclusive, exclusive uint64
-	open                        uint64 // spans of this name on the stack
-}
-
 // profileAll shares the locations out among a few profilers, the longest first.
-func profileAll(r *otf2.Reader, n *names) ([]total, error) {
+func profileAll(r *otf2.Reader, n *names) ([]total, []string, error) {
 	var locations []otf2.LocationRef
 	for ref := range r.Locations.All() {
 		locations = append(locations, ref)
@@ -103,7 +132,7 @@ func profileAll(r *otf2.Reader, n *names) ([]total, error) {
 	})
 
 	profilers := make([]profiler, min(runtime.GOMAXPROCS(0), maxReaders))
-	errs := make([]error, len(locations))
+	errs, faults := make([]error, len(locations)), make([][]string, len(locations))
 	var next atomic.Int64
 	var wg sync.WaitGroup
 	for i := range profilers {
@@ -111,7 +140,7 @@ func profileAll(r *otf2.Reader, n *names) ([]total, error) {
 		*p = profiler{names: n, totals: make([]total, len(n.text))}
 		wg.Go(func() {
 			for k := next.Add(1) - 1; k < int64(len(locations)); k = next.Add(1) - 1 {
-				if errs[k] = p.location(r, locations[k]); errs[k] != nil {
+				if faults[k], errs[k] = p.location(r, locations[k]); errs[k] != nil {
 					next.Store(int64(len(locations)))
 				}
 			}
@@ -119,7 +148,7 @@ func profileAll(r *otf2.Reader, n *names) ([]total, error) {
 	}
 	wg.Wait()
 	if err := cmp.Or(errs...); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 
 	sum := make([]total, len(n.text))
@@ -127,86 +156,17 @@ func profileAll(r *otf2.Reader, n *names) ([]total, error) {
 		for i, t := range p.totals {
 			inclusive, carry := bits.Add64(sum[i].inclusive, t.inclusive, 0)
 			if carry != 0 {
-				return nil, errOverflow
+				return nil, nil, errOverflow
 			}
-			sum[i] = total{calls: sum[i].calls + t.calls, inclusive: inclusive, exclusive: sum[i].exclusive + t.exclusive}
+			sum[i] = total{calls: sum[i].calls + t.calls, inclusive: inclusive, exclusive: sum[i].exclusive + t.exclusive, unknown: sum[i].unknown.or(t.unknown)}
 		}
 	}
-	return sum, nil
+	if k := slices.IndexFunc(faults, func(list []string) bool { return len(list) > 0 }); k >= 0 {
+		return sum, faults[k], nil
+	}
+	return sum, nil, nil
 }
 
-// A frame is an open span.
-type frame struct {
-	start, children uint64 // children is the time of the spans directly inside it
-	region          otf2.RegionRef
-	name            uint32
-}
-
-// A profiler adds up one location after another.
-type profiler struct {
-	*names
-	totals []total
-	stack  []frame
-}
-
-func (p *profiler) location(r *otf2.Reader, location otf2.LocationRef) error {
-	for batch, err := range r.Transitions(location) {
-		if err != nil {
-			return err
-		}
-		if err := p.add(batch); err != nil {
-			return fmt.Errorf("location %d: %w", location, err)
-		}
-	}
-	if n := len(p.stack); n > 0 {
-		return fmt.Errorf("location %d: region %q is entered and never left", location, p.text[p.stack[n-1].name])
-	}
-	return nil
-}
-
-func (p *profiler) add(batch []otf2.Transition) error {
-	stack, totals := p.stack, p.totals
-	for _, t := range batch {
-		if !t.Leave {
-			position, defined := p.regions.Index(t.Region)
-			if !defined {
-				return fmt.Errorf("tick %d: region %d is undefined", t.Time, t.Region)
-			}
-			name := p.of[position]
-			totals[name].open++
-			stack = append(stack, frame{start: t.Time, region: t.Region, name: name})
-			continue
-		}
-		top := len(stack) - 1
-		if top < 0 || stack[top].region != t.Region {
-			return p.mismatch(t, stack)
-		}
-		span := &stack[top]
-		elapsed, total := t.Time-span.start, &totals[span.name]
-		total.calls++
-		total.exclusive += elapsed - span.children
-		if total.open--; total.open == 0 {
-			if total.inclusive += elapsed; total.inclusive < elapsed {
-				return errOverflow
-			}
-		}
-		if stack = stack[:top]; top > 0 {
-			stack[top-1].children += elapsed
-		}
-	}
-	if p.stack = stack; len(stack) > maxDepth {
-		return fmt.Errorf("spans nest over %d deep", maxDepth)
-	}
-	return nil
-}
-
-func (p *profiler) mismatch(leave otf2.Transition, stack []frame) error {
-	region, defined := p.regions.Get(leave.Region)
-	switch {
-	case !defined:
-		return fmt.Errorf("tick %d: region %d is undefined", leave.Time, leave.Region)
-	case len(stack) == 0:
-		return fmt.Errorf("tick %d: region %q is left but was not entered", leave.Time, region.Name)
-	}
-	return fmt.Errorf("tick %d: region %q is left while %q is open", leave.Time, region.Name, p.text[stack[len(stack)-1].name])
+func (u Unknown) or(v Unknown) Unknown {
+	return Unknown{u.Inclusive || v.Inclusive, u.Exclusive || v.Exclusive}
 }

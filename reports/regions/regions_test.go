@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -59,6 +60,40 @@ func TestRead(t *testing.T) {
 		got, err := Read(trace(t, c.resolution, c.scripts...))
 		if err != nil || !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %v, %v; want %v", name, got, err, c.want)
+		}
+	}
+}
+
+func survey(t *testing.T, anchor string) Profile {
+	r, err := otf2.Open(anchor)
+	otf2test.Must(t, err)
+	p, err := Survey(r)
+	otf2test.Must(t, err)
+	return p
+}
+
+func TestIrregularSpans(t *testing.T) {
+	both, exclusive := Unknown{true, true}, Unknown{Exclusive: true}
+	for script, want := range map[string]Profile{
+		"+m@0 +a@1 +b@3 -a@7 -b@15 -m@31": {Rows: []Row{{"m", 1, 31, 17}, {"b", 1, 12, 12}, {"a", 1, 6, 2}}},
+		"+m@0 +a@1 -a@3":                  {Rows: []Row{{"a", 1, 2, 2}, {"m", 1, 0, 0}}, Unknown: map[string]Unknown{"m": both}},
+		// Had u ended early, b would have been innermost, and then m; a never.
+		"+m@0 +a@1 +b@3 +u@7 -a@15 -b@31 -m@63": {
+			Rows:    []Row{{"a", 1, 14, 2}, {"b", 1, 28, 0}, {"m", 1, 63, 0}, {"u", 1, 0, 0}},
+			Unknown: map[string]Unknown{"u": both, "b": exclusive, "m": exclusive},
+		},
+		// The span that covered a is left after all, but not the one above it.
+		"+a@0 +b@1 -a@3 +u@7 -b@15": {
+			Rows:    []Row{{"a", 1, 3, 1}, {"b", 1, 14, 0}, {"u", 1, 0, 0}},
+			Unknown: map[string]Unknown{"u": both, "b": exclusive},
+		},
+		"+m@0 +a@1 -a@3 -u@7 -m@15": {
+			Rows:    []Row{{"a", 1, 2, 2}, {"m", 1, 15, 0}, {"u", 1, 0, 0}},
+			Unknown: map[string]Unknown{"u": both, "m": exclusive},
+		},
+	} {
+		if got := survey(t, trace(t, 1e9, script)); !slices.Equal(got.Rows, want.Rows) || !maps.Equal(got.Unknown, want.Unknown) || len(got.Faults) == 0 {
+			t.Errorf("%s: got %v, want %v", script, got, want)
 		}
 	}
 }
@@ -133,19 +168,26 @@ for kind, location, time, name in re.findall(r'^(ENTER|LEAVE) +(\d+) +(\d+) +Reg
         stack.append(name)
         rows[name][0] += 1
     else:
-        stack.pop()
+        del stack[len(stack) - 1 - stack[::-1].index(name)]
 print(json.dumps([dict(region=name, calls=n, inclusive_ns=i * 10**9 // resolution, exclusive_ns=e * 10**9 // resolution) for name, (n, i, e) in rows.items()]))
 `
 
 func compareWithSweep(t *testing.T, anchor string) {
 	otf2test.Print(t, anchor, "--silent")
 	var want []Row
-	got, err := Read(anchor)
-	otf2test.Must(t, err, json.Unmarshal([]byte(otf2test.Python(t, "-c", sweep, anchor)), &want))
+	p := survey(t, anchor)
+	got := p.Rows
+	otf2test.Must(t, json.Unmarshal([]byte(otf2test.Python(t, "-c", sweep, anchor)), &want))
 	if len(got) != len(want) || len(want) == 0 {
 		t.Fatalf("got %d rows, want %d", len(got), len(want))
 	}
 	for _, row := range want {
+		switch row.Region { // in scorep3-stencil-32
+		case "TRACER_WallTime_InLoop":
+			row.InclusiveNS, row.ExclusiveNS = 0, 0
+		case "TRACER_WallTime_Loop":
+			row.ExclusiveNS = 0
+		}
 		if !slices.Contains(got, row) {
 			t.Errorf("no row %v in %v", row, got)
 		}
@@ -156,7 +198,8 @@ func TestRandomTrace(t *testing.T) { compareWithSweep(t, randomTrace(t, 5, 30_00
 
 func TestScorePArchives(t *testing.T) {
 	samples := otf2test.Samples(t, "../../../shared/data/otf2")
-	delete(samples, "scorep3-stencil-32") // its spans overlap
+	_, err := Read(samples["scorep3-stencil-32"])
+	otf2test.WantError(t, err, `"TRACER_WallTime_InLoop" is entered and never left`)
 	for name, anchor := range samples {
 		t.Run(name, func(t *testing.T) { compareWithSweep(t, anchor) })
 	}
