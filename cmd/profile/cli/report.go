@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/sparsetrace/sparsetrace/reports"
+	"github.com/sparsetrace/sparsetrace/reports/foreign"
 	"github.com/sparsetrace/sparsetrace/reports/html"
 	"github.com/sparsetrace/sparsetrace/reports/perfetto"
 	"github.com/sparsetrace/sparsetrace/reports/regions"
@@ -55,10 +56,8 @@ func (c *reportCommand) Run(a *app) error {
 
 func (c *reportCommand) write(w io.Writer) error {
 	results, err := reports.Load(c.Path)
-	if errors.Is(err, reports.ErrNoRun) && c.Format == html.Format {
-		return c.writeRegions(w)
-	} else if errors.Is(err, reports.ErrNoRun) {
-		return fmt.Errorf("%w; try --regions", err)
+	if errors.Is(err, reports.ErrNoRun) {
+		return c.writeForeign(w)
 	} else if err != nil {
 		return err
 	}
@@ -73,6 +72,23 @@ func writeResults(w io.Writer, results *reports.Results, path, format string) er
 	return results.Write(w, format)
 }
 
+// writeForeign reports on a trace that holds no run.
+func (c *reportCommand) writeForeign(w io.Writer) error {
+	anchor := traceAt(c.Path)
+	report, err := foreign.Read(anchor)
+	if err != nil {
+		return err
+	}
+	if c.Format == html.Format {
+		return c.tracePage(anchor, report.Parts()).Write(w)
+	}
+	return report.Write(w, c.Format)
+}
+
+func (c *reportCommand) tracePage(anchor string, parts []reports.Part) html.Page {
+	return html.Page{Title: c.Path, Parts: parts, Sides: []html.Side{{Trace: anchor}}}
+}
+
 func (c *reportCommand) writeRegions(w io.Writer) error {
 	anchor, err := c.anchor("--regions")
 	if err != nil {
@@ -83,7 +99,7 @@ func (c *reportCommand) writeRegions(w io.Writer) error {
 		return err
 	}
 	if c.Format == html.Format {
-		return html.Page{Title: c.Path, Parts: reports.RegionParts(rows), Sides: []html.Side{{Trace: anchor}}}.Write(w)
+		return c.tracePage(anchor, reports.RegionParts(rows)).Write(w)
 	}
 	return reports.WriteRegions(w, rows, c.Format)
 }
