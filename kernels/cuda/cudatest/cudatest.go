@@ -51,7 +51,10 @@ func Need(t testing.TB) {
 // Include returns the folder of cuda.h and nvrtc.h, or skips the test.
 func Include(t testing.TB) string {
 	t.Helper()
-	dirs := append(filepath.SplitList(os.Getenv("SPARSETRACE_CUDA_INCLUDE")), toolkit.Includes()...)
+	dirs := filepath.SplitList(os.Getenv("SPARSETRACE_CUDA_INCLUDE"))
+	if nvrtc, err := toolkit.Find(toolkit.NVRTC); err == nil {
+		dirs = append(dirs, toolkit.Includes(nvrtc[0])...)
+	}
 	for _, dir := range dirs {
 		_, noDriver := os.Stat(filepath.Join(dir, "cuda.h"))
 		if _, noNVRTC := os.Stat(filepath.Join(dir, "nvrtc.h")); noDriver == nil && noNVRTC == nil {

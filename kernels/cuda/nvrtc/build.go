@@ -33,13 +33,18 @@ func Build(files []File, options []string, arch int, names []string) (code []byt
 	if err != nil {
 		return nil, nil, err
 	}
+	// Of several toolkits, the headers must be those of the one that compiles.
+	inUse, err := toolkit.Compiler(arch)
+	if err != nil {
+		return nil, nil, err
+	}
 	files = slices.Concat(files, standardHeaders)
 	files[0].Text += fmt.Sprintf("\n\ntemplate <class> __device__ char %s;\n", typeProbe)
 	expressions := slices.Clone(names)
 	for _, name := range names {
 		expressions = append(expressions, fmt.Sprintf("&%s<decltype(&%s)>", typeProbe, name))
 	}
-	symbols, code, err := c.build(files, expressions, c.optionsWith(options))
+	symbols, code, err := c.build(files, expressions, c.optionsWith(options, toolkit.Includes(inUse.File)))
 	if refusal, ok := errors.AsType[*Error](err); ok {
 		err = explain(refusal, files[0].Name, names)
 	}
@@ -62,7 +67,7 @@ func Build(files []File, options []string, arch int, names []string) (code []byt
 }
 
 // optionsWith leaves out the defaults that are among own, since NVRTC takes each once.
-func (c *Compiler) optionsWith(own []string) []string {
+func (c *Compiler) optionsWith(own, includes []string) []string {
 	long := strings.NewReplacer("gpu-architecture", "arch", "generate-line-info", "lineinfo", "device-as-default-execution-space", "default-device")
 	key := func(option string) string {
 		name, _, _ := strings.Cut(strings.TrimLeft(option, "-"), "=")
@@ -71,7 +76,7 @@ func (c *Compiler) optionsWith(own []string) []string {
 	options := slices.DeleteFunc(slices.Clone(c.options), func(usual string) bool {
 		return slices.ContainsFunc(own, func(option string) bool { return key(option) == key(usual) })
 	})
-	for _, dir := range toolkit.Includes() {
+	for _, dir := range includes {
 		options = append(options, "-I"+dir)
 	}
 	return append(options, own...)

@@ -61,7 +61,7 @@ __global__ void k(float* x, std::size_t n) { assert(n); x[0] = std::sqrt(x[1]) +
 	if err := buildTree(t, map[string]string{"src/k.cu": c + uses}); err != nil {
 		t.Error(err)
 	}
-	if len(toolkit.Includes()) == 0 {
+	if inUse, _ := toolkit.Compiler(90); len(toolkit.Includes(inUse.File)) == 0 {
 		testneed.Missing(t, "cuda-headers", os.ErrNotExist)
 	}
 	cuda := include("cuda_runtime.h cuda_fp16.h cuda_bf16.h cooperative_groups.h cub/warp/warp_reduce.cuh type_traits limits utility array tuple complex")

@@ -71,19 +71,15 @@ func (c *Copy) describe() (release int, archs []int32, err error) {
 }
 
 // Includes returns the folders of headers, such as cuda_fp16.h and CUB's, that were
-// installed with the best NVRTC. There are none if NVRTC came alone.
-func Includes() []string {
-	files, err := Find(NVRTC)
-	if err != nil {
-		return nil
-	}
+// installed with the NVRTC in the given file. There are none if it came alone.
+func Includes(nvrtc string) []string {
 	var dirs []string
 	for _, include := range []string{
 		"../include", "../include/cccl", // a toolkit, conda, or CUDA 13's wheels
 		"../../cuda_runtime/include", "../../cuda_cccl/include", "../../cuda_nvcc/include", // CUDA 12's wheels
 		"../../include", // a distribution's packages
 	} {
-		dir := filepath.Join(filepath.Dir(files[0]), include)
+		dir := filepath.Join(filepath.Dir(nvrtc), include)
 		if slices.ContainsFunc([]string{"cuda_fp16.h", "cub/cub.cuh", "crt/host_defines.h"}, func(header string) bool {
 			_, ok := resolve(filepath.Join(dir, header))
 			return ok

@@ -100,8 +100,7 @@ func TestIncludes(t *testing.T) {
 		"[/usr/include]": {"usr/lib/x86_64-linux-gnu/libnvrtc.so.12", "usr/include/cuda_fp16.h"},
 	} {
 		root := install(t, files...)
-		t.Setenv("SPARSETRACE_LIBNVRTC", filepath.Join(root, files[0]))
-		if got := strings.ReplaceAll(fmt.Sprint(Includes()), root, ""); got != want {
+		if got := strings.ReplaceAll(fmt.Sprint(Includes(filepath.Join(root, files[0]))), root, ""); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

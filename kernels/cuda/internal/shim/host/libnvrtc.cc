@@ -61,19 +61,19 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char* con
   const std::string folder = folder_of(code_of(program).c_str()), sources = folder + "/a/b/";
   const std::string main = "#include \"../../../shim.h\"\n#include \"" + files[0].name + "\"\n";
   std::string defines;
-  bool ok = write(sources + "main.cc", main);
+  bool ok = write(folder + "/0.part", main);
   // Asking for another kernel of a file may give the same code, so a folder keeps the earlier ones.
   for (const std::string& kernel : kernels) {
     const char* symbol;
     nvrtcGetLoweredName(program, kernel.c_str(), &symbol);
-    ok = ok && write(folder + "/" + std::to_string(std::hash<std::string>()(symbol)) + ".export",
+    ok = ok && write(folder + "/" + std::to_string(std::hash<std::string>()(symbol)) + ".part",
                      "SHIM_EXPORT shim::Kernel shim_" + std::string(symbol) + "() { return shim::describe<&" + kernel + " >(); }\n");
   }
   for (int i = 0; i < count; i++)
     if (strncmp(options[i], "-D", 2) == 0) defines += " '" + std::string(options[i]) + "'";
   for (const File& f : files) ok = ok && write(sources + f.name, f.text);
   // C++ has nothing that a macro could turn "extern __shared__" into.
-  ok = ok && run("cd '" + sources + "' && cat ../../*.export >> main.cc && sed -Ei " +
+  ok = ok && run("cd '" + sources + "' && cat ../../*.part > main.cc && sed -Ei " +
                  R"('s/extern __shared__ (.*) (\w+)\[\];/auto* \2 = (\1*)shim::block->dynamic_shared;/' ')" + files[0].name +
                  "' && c++ $SHIM_FLAGS -D__CUDACC_RTC__ -I." + defines + " -o ../../module.so main.cc");
   return ok ? NVRTC_SUCCESS : NVRTC_ERROR_INTERNAL_ERROR;
