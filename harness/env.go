@@ -45,13 +45,15 @@ func (e *Env) Operands(name string, build func() ([]tensor.Tensor, error)) ([]te
 type Input struct {
 	tensor.Sparse
 	Name     string // as the user gave it
-	resident map[string]kernels.Value
+	resident map[string]freeable
 }
+
+type freeable interface{ Free() }
 
 // Resident returns the device value that build returns, and keeps it under name
 // for the following cases on the same input, which saves each of them an
 // upload. The value must be neither changed nor freed.
-func Resident[V kernels.Value](in *Input, name string, build func() (V, error)) (V, error) {
+func Resident[V freeable](in *Input, name string, build func() (V, error)) (V, error) {
 	if kept, ok := in.resident[name]; ok {
 		value, ok := kept.(V)
 		if !ok {
@@ -64,7 +66,7 @@ func Resident[V kernels.Value](in *Input, name string, build func() (V, error)) 
 		return value, err
 	}
 	if in.resident == nil {
-		in.resident = map[string]kernels.Value{}
+		in.resident = map[string]freeable{}
 	}
 	in.resident[name] = value
 	return value, nil

@@ -88,3 +88,21 @@ func TestGPUAnotherOrderOfSummationMatchesAndAMissingTermDoesNot(t *testing.T) {
 		}
 	}
 }
+
+func TestGPUACheckedCaseIsJudgedByItsCheckAlone(t *testing.T) {
+	gpu := cudatest.Open(t)
+	env := &harness.Env{GPU: gpu, Case: layout.Case{Workload: "sum", DType: "float32"}}
+	k := sums("forward", true)
+	k.Buffers[0].Role = params.InOut
+	op, outputs, err := execute.Prepare(env, k)
+	if err != nil {
+		t.Fatal(err)
+	}
+	capture.EnableKernels(op, env, k, outputs)
+	c := captured(t, op, op.Check)
+	// As if the kernel had left its input in another order then.
+	c.Kernels.Buffers[0].Got = tensor.New(tensor.Float32, k.Buffers[0].Length)
+	if err := Once(&harness.Device{Device: gpu.Device, GPU: gpu}, c, layout.Dense); err != nil {
+		t.Error(err)
+	}
+}

@@ -47,7 +47,11 @@ func build(name string, data []byte) (harness.Workload, error) {
 		if fmt.Sprintf("%x", f.Sum) != sum {
 			return nil, fmt.Errorf("%s has changed since the replay began", path)
 		}
-		return Prepare(env, f.Capture)
+		op, err := Prepare(env, f.Capture)
+		if err == nil && f.Kernels != nil {
+			execute.CheckTwice(op)
+		}
+		return op, err
 	}}, nil
 }
 
@@ -141,7 +145,8 @@ func prepareBuiltin(env *harness.Env, c *params.Capture) (subject, error) {
 	}}, nil
 }
 
-// prepareKernels leaves the outputs whose right answer is known to the operation's check.
+// prepareKernels leaves the verdict to the operation's check, if it has one. What else the
+// kernels write may well differ from run to run, as it could when the check was made.
 func prepareKernels(env *harness.Env, c *params.Capture) (subject, error) {
 	op, outputs, err := execute.Prepare(env, c.Kernels)
 	if err != nil {
@@ -154,8 +159,8 @@ func prepareKernels(env *harness.Env, c *params.Capture) (subject, error) {
 			return "", nil, err
 		}
 		for i, buffer := range capture.Outputs(c.Kernels) {
-			if buffer.Want.DType() != 0 {
-				continue
+			if op.Check != nil {
+				break
 			}
 			if err := reference.Compare(got[i], buffer.Got, buffer.Bound); err != nil && mismatch == nil {
 				mismatch = fmt.Errorf("%s: %w", buffer.Name, err)

@@ -10,7 +10,6 @@ import (
 	"github.com/sparsetrace/sparsetrace/harness/params"
 	"github.com/sparsetrace/sparsetrace/kernels/hostmem"
 	"github.com/sparsetrace/sparsetrace/kernels/parallel"
-	"github.com/sparsetrace/sparsetrace/kernels/plain"
 	"github.com/sparsetrace/sparsetrace/kernels/tensor"
 	"github.com/sparsetrace/sparsetrace/workloads"
 	"github.com/sparsetrace/sparsetrace/workloads/generate"
@@ -29,6 +28,7 @@ type array struct {
 	fill  tensor.Tensor
 
 	load        func() (tensor.Tensor, error) // nil unless it is an input
+	key         string                        // equal for inputs that are equal, given the matrix and dtype
 	randomSigns bool
 }
 
@@ -39,15 +39,40 @@ func (a *array) length() int {
 	return n
 }
 
-func given(name string, t tensor.Tensor) *array {
-	return &array{name: name, role: params.Input, dtype: t.DType(), shape: t.Shape(), load: func() (tensor.Tensor, error) { return t, nil }}
+func given(name, key string, t tensor.Tensor) *array {
+	return &array{name: name, key: key, role: params.Input, dtype: t.DType(), shape: t.Shape(), load: func() (tensor.Tensor, error) { return t, nil }}
 }
 
-func matrixArray(name string, a tensor.Sparse) *array {
-	if name == "row_ids" {
-		return given(name, plain.Triplets(a).Coords[0].Cast(a.Offsets.DType()))
+func compressedPart(name string, a tensor.Sparse) tensor.Tensor {
+	return map[string]tensor.Tensor{"indptr": a.Offsets, "indices": a.Coords[0], "data": a.Values}[name]
+}
+
+func (r *resolver) matrixArray(name string) *array {
+	a := r.env.Input.Sparse
+	if name != "row_ids" {
+		return given(name, name, compressedPart(name, a))
 	}
-	return given(name, map[string]tensor.Tensor{"indptr": a.Offsets, "indices": a.Coords[0], "data": a.Values}[name])
+	ids := given(name, name, a.Coords[0])
+	if a.Format == tensor.CSR {
+		ids.load = r.sharedArray(name, func() (tensor.Tensor, error) {
+			return tensor.Of(a.Coordinates(0, a.Stored())[0]).Cast(ids.dtype), nil
+		})
+	}
+	return ids
+}
+
+// sharedArray returns build, but so that it runs once for all the points and rounds of a run.
+func (r *resolver) sharedArray(key string, build func() (tensor.Tensor, error)) func() (tensor.Tensor, error) {
+	return sync.OnceValues(func() (tensor.Tensor, error) {
+		shared, err := r.operands("suite "+key, func() ([]tensor.Tensor, error) {
+			t, err := build()
+			return []tensor.Tensor{t}, err
+		})
+		if err != nil {
+			return tensor.Tensor{}, err
+		}
+		return shared[0], nil
+	})
 }
 
 func (r *resolver) array(name string, spec arraySpec) (*array, error) {
@@ -56,11 +81,8 @@ func (r *resolver) array(name string, spec arraySpec) (*array, error) {
 		return nil, err
 	}
 	if spec.kind == kindFile {
-		t, err := r.file(spec.source.string)
-		if err == nil && dtype != 0 {
-			t, err = t.Convert(dtype)
-		}
-		return given(name, t), err
+		t, key, err := r.file(spec.source.string, dtype)
+		return given(name, key, t), err
 	}
 	input := r.env.Input
 	a := &array{name: name, role: params.Output, dtype: cmp.Or(dtype, input.Values.DType())}
@@ -127,7 +149,8 @@ func (r *resolver) randomise(a *array, below text) error {
 		return fmt.Errorf("there are no ids below %d of type %v", limit, a.dtype)
 	}
 	a.role, a.randomSigns = params.Input, a.dtype >= tensor.Float32
-	a.load = sync.OnceValues(func() (tensor.Tensor, error) {
+	a.key = fmt.Sprint("random ", a.name, " ", a.dtype, a.shape, limit)
+	a.load = r.sharedArray(a.key, func() (tensor.Tensor, error) {
 		if err := hostmem.Check(a.length(), a.dtype.Size()); err != nil {
 			return tensor.Tensor{}, fmt.Errorf("%s: %w", a.name, err)
 		}
@@ -140,7 +163,8 @@ func (r *resolver) randomise(a *array, below text) error {
 		case a.dtype.IsInteger():
 			draw(t, func(i int) int { return 1 + random.Below(i, math.MaxInt8) })
 		default:
-			draw(t, func(i int) complex64 { return complex(signedFloat(random.At(i)), signedFloat(random.At(i)>>32)) })
+			imaginary := random.Named("imaginary")
+			draw(t, func(i int) complex128 { return complex(signedFloat(random.At(i)), signedFloat(imaginary.At(i))) })
 		}
 		return t, nil
 	})
@@ -148,9 +172,10 @@ func (r *resolver) randomise(a *array, below text) error {
 }
 
 // signedFloat is from 1 to 2 in size, so that no term of a sum is too small to be missed.
-func signedFloat(random uint64) float32 {
-	const signAndFraction = 1<<31 | (1<<23 - 1)
-	return math.Float32frombits(math.Float32bits(1) | uint32(random)&signAndFraction)
+// It has all its bits, so that a kernel that takes a double for a float is found out.
+func signedFloat(random uint64) float64 {
+	const signAndFraction = 1<<63 | (1<<52 - 1)
+	return math.Float64frombits(math.Float64bits(1) | random&signAndFraction)
 }
 
 func draw[E tensor.Element](t tensor.Tensor, element func(i int) E) {
@@ -167,8 +192,8 @@ func draw[E tensor.Element](t tensor.Tensor, element func(i int) E) {
 	})
 }
 
-// file returns the array in a .npy file, as it was when the suite was opened.
-func (r *resolver) file(pattern string) (t tensor.Tensor, err error) {
+// file returns the array in a .npy file as it was when the suite was opened, in dtype if that is set.
+func (r *resolver) file(pattern string, dtype tensor.DType) (t tensor.Tensor, key string, err error) {
 	name := filepath.Clean(placeholder.ReplaceAllStringFunc(pattern, func(braced string) string {
 		switch name := braced[1 : len(braced)-1]; name {
 		case "matrix":
@@ -182,21 +207,21 @@ func (r *resolver) file(pattern string) (t tensor.Tensor, err error) {
 		}
 	}))
 	if err != nil {
-		return t, err
+		return t, "", err
 	}
 	file, ok := r.suite.Arrays[name]
 	if !ok {
-		return t, fmt.Errorf("there is no file %s that can be read", within(filepath.Dir(r.suite.Path), name))
+		return t, "", fmt.Errorf("there is no file %s that can be read", within(filepath.Dir(r.suite.Path), name))
 	}
-	shared, err := r.env.Operands("suite file "+file.Hash, func() ([]tensor.Tensor, error) {
+	key = fmt.Sprintf("file %s %d", file.Hash, dtype)
+	t, err = r.sharedArray(key, func() (tensor.Tensor, error) {
 		t, err := matrixfile.LoadDense(file.Path)
 		if hash, _ := hashFile(file.Path); hash != file.Hash {
-			err = fmt.Errorf("%s has changed since the run began", file.Path)
+			return t, fmt.Errorf("%s has changed since the run began", file.Path)
+		} else if err != nil || dtype == 0 {
+			return t, err
 		}
-		return []tensor.Tensor{t}, err
-	})
-	if err != nil {
-		return t, err
-	}
-	return shared[0], nil
+		return t.Convert(dtype)
+	})()
+	return t, key, err
 }

@@ -95,6 +95,7 @@ func readSource(dir, name string, include []string) (source, error) {
 		return source{Language: params.Cubin, Files: []params.File{{Name: name, Image: image}}}, err
 	case params.PTX:
 		text, err := readFile(within(dir, name), maxImage)
+		text = bytes.TrimPrefix(text, []byte("\uFEFF")) // which the driver's assembler refuses
 		return source{Language: params.PTX, Files: []params.File{{Name: name, Text: string(bytes.ToValidUTF8(text, nil))}}}, err
 	}
 	files, err := nvrtc.Gather(dir, name, include)

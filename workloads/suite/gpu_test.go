@@ -24,6 +24,7 @@ func TestOnSimulatedGPU(t *testing.T) { cudatest.Simulate(t, os.Args[0], "^TestG
 // run builds each of s's workloads as a worker does, and checks its first and its third run.
 func run(t *testing.T, gpu *cuda.GPU, s *Suite, input *harness.Input, checked bool, each func(name string, err error)) {
 	t.Helper()
+	defer input.Free()
 	catalogue := workloads.Catalogue()
 	Register(&catalogue)
 	all, err := s.Workloads(catalogue)
@@ -142,6 +143,10 @@ func TestGPUChecks(t *testing.T) {
 		spmv(5, "A @ x") + "writes = 'x'":                    "",
 		spmv(6, "A @ x"):                                     "needs fill = 0",
 		spmv(6, "A @ x") + zeroed:                            "",
+		spmv(9, "A @ x"):                                     "the first run was right and the second is not",
+		spmv(0, "other") + "[op.other]\n" + spmv(3, "other"): "check.y: other: a kernel wrote to y[128]",
+		gather + "check.c = 'A[:, j].indices'\natol = 1000":  "c: element",
+		"arrays.y.output = 'nnz'\narrays.j = { random = 'nnz', below = 9 }\ncheck.y = 'A[row_ids, j]'\nlaunch = 'sample<<<1, 32>>>(" + matrix + ", nnz, row_ids, j, y)'": "",
 		spmv(0, "other") + other:                             "",
 		spmv(1, "other") + other:                             "(1 of 128 are wrong)",
 		spmv(2, "other") + "[op.other]\n" + spmv(2, "other"): "it leaves element 127 unwritten",
@@ -173,6 +178,17 @@ func TestGPUChecks(t *testing.T) {
 	s, err := open(t, head+spmm)
 	must(t, err)
 	run(t, gpu, s, load(t, "rmat:7x8", tensor.Int64), true, func(name string, err error) { wantError(t, "integers", err, "") })
+
+	s, err = open(t, head+"check.y = 'A @ x'\nlaunch = 'narrow<<<1, 32>>>(rows, indptr, indices, data, x, y)'")
+	must(t, err)
+	run(t, gpu, s, load(t, "rmat:7x8", tensor.Float64), true, func(name string, err error) { wantError(t, "a float among doubles", err, "y: element") })
+
+	// The matrix stays on the GPU, and what one kernel did to it must not reach the next.
+	s, err = open(t, head+"launch = 'scale<<<1, 32>>>(nnz, data, 2)'\n[op.next]\n"+spmv(0, "A @ x"))
+	must(t, err)
+	run(t, gpu, s, input, true, func(name string, err error) {
+		wantError(t, name, err, map[string]string{"it": "a kernel changed data[0]"}[name])
+	})
 
 	// A changed input would change the later samples, so it is looked for even with no check.
 	s, err = open(t, head+spmv(5, "A @ x"))

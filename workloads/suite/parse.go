@@ -107,6 +107,8 @@ func (s *Suite) parse() error {
 		r.table(operations, func(name string, n *node) {
 			if !operationName.MatchString(name) {
 				r.fail(n, "the name %q may have only letters, digits and _ . + -", name)
+			} else if (&layout.Case{Workload: name + "/"}).IsCalibration() {
+				r.fail(n, "the name %s is kept for the harness's own cases", name)
 			}
 			s.operations = append(s.operations, parseOperation(name, n, shared))
 		})

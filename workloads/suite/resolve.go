@@ -24,6 +24,9 @@ type resolver struct {
 	env *harness.Env
 	gpu driver.Info
 
+	// operands is [harness.Env.Operands], or what stands for it outside a run.
+	operands func(name string, build func() ([]tensor.Tensor, error)) ([]tensor.Tensor, error)
+
 	known   map[string]any // the lets and arrays that have been evaluated
 	pending []string       // those being evaluated
 }
@@ -75,7 +78,7 @@ func (r *resolver) define(name string) (any, error) {
 		a, err := r.array(name, spec)
 		return a, at(spec.source.place, err)
 	} else if slices.Contains(matrixArrays, name) {
-		return matrixArray(name, r.env.Input.Sparse), nil
+		return r.matrixArray(name), nil
 	}
 	a := r.env.Input.Sparse
 	value, ok := map[string]any{
@@ -86,7 +89,11 @@ func (r *resolver) define(name string) (any, error) {
 	case ok:
 		return value, nil
 	case name == "longest_row":
-		return harness.Describe("", a).LongestRow, nil
+		longest, err := r.sharedArray(name, func() (tensor.Tensor, error) { return tensor.Scalar(harness.Describe("", a).LongestRow), nil })()
+		if err != nil {
+			return nil, err
+		}
+		return untyped(longest), nil
 	case typeNames[name] != 0:
 		return typeNames[name], nil
 	}
@@ -241,8 +248,12 @@ func (r *resolver) addBuffers(k *params.Kernels) error {
 		traffic += b.Length * b.DType.Size() * map[params.Role]int{params.Input: 1, params.Output: 1, params.InOut: 2}[b.Role]
 		k.Buffers = append(k.Buffers, b)
 	}
+	entries := r.env.Input.Stored()
+	if slices.ContainsFunc(names, r.isIndexed) {
+		entries, traffic = 0, 0 // such kernels read a part of the matrix, and nothing here says how large
+	}
 	var entriesErr, bytesErr error
-	k.Entries, entriesErr = r.count(r.entries, r.env.Input.Stored())
+	k.Entries, entriesErr = r.count(r.entries, entries)
 	k.Bytes, bytesErr = r.count(r.bytes, traffic)
 	return cmp.Or(entriesErr, bytesErr)
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/sparsetrace/sparsetrace/harness/params"
 	"github.com/sparsetrace/sparsetrace/kernels/cuda/driver"
 	"github.com/sparsetrace/sparsetrace/kernels/expr"
+	"github.com/sparsetrace/sparsetrace/kernels/tensor"
 	"github.com/sparsetrace/sparsetrace/workloads/generate"
 	"github.com/sparsetrace/sparsetrace/workloads/suite/execute"
 )
@@ -45,6 +46,7 @@ type Suite struct {
 	operations                       []*operation
 	points                           []point
 	byName                           map[string]point
+	compiled                         memo
 }
 
 // Open reads a suite file and the source files that it names.
@@ -116,6 +118,14 @@ func (s *Suite) point(name string) (point, error) {
 	return point{}, fmt.Errorf("%s has no workload %s", s.Path, name)
 }
 
+// operation returns nil if there is none of that name.
+func (s *Suite) operation(name string) *operation {
+	if i := slices.IndexFunc(s.operations, func(op *operation) bool { return op.name == name }); i >= 0 {
+		return s.operations[i]
+	}
+	return nil
+}
+
 // HasKernels reports whether the suite has operations of its own.
 func (s *Suite) HasKernels() bool { return len(s.operations) > 0 }
 
@@ -149,11 +159,6 @@ func (s *Suite) Workloads(c harness.Catalogue) ([]harness.Workload, error) {
 		w.Recipe = recipe
 		all = append(all, w)
 	}
-	for _, op := range s.operations {
-		if _, err := c.Select([]string{op.name}); err == nil {
-			return nil, op.errorf("%s is the name of a built-in workload; choose another", op.name)
-		}
-	}
 	add := func(w harness.Workload) {
 		if !slices.ContainsFunc(all, func(other harness.Workload) bool { return other.Name == w.Name }) {
 			all = append(all, w)
@@ -165,6 +170,9 @@ func (s *Suite) Workloads(c harness.Catalogue) ([]harness.Workload, error) {
 			return nil, pattern.errorf("%w; see \"profile list\"", err)
 		}
 		for _, w := range chosen {
+			if op := s.operation(w.Name); op != nil {
+				return nil, op.errorf("%s is also a built-in workload of this suite; choose another name", op.name)
+			}
 			add(w)
 		}
 	}
@@ -219,7 +227,7 @@ func (s *Suite) workload(p point) harness.Workload {
 }
 
 func (s *Suite) prepare(p point, env *harness.Env) (*harness.Operation, error) {
-	r := &resolver{suite: s, point: p, env: env, gpu: env.GPU.Info()}
+	r := &resolver{suite: s, point: p, env: env, gpu: env.GPU.Info(), operands: env.Operands}
 	k, err := r.resolve()
 	if err != nil {
 		return nil, err
@@ -232,6 +240,7 @@ func (s *Suite) prepare(p point, env *harness.Env) (*harness.Operation, error) {
 	if err != nil {
 		return nil, err
 	}
+	execute.CheckTwice(op)
 	capture.EnableKernels(op, env, k, outputs)
 	if answer == nil {
 		return op, nil
@@ -261,10 +270,30 @@ func (s *Suite) Compile(workload string, input *harness.Input, gpu driver.Info) 
 	if err != nil {
 		return nil, false, err
 	}
-	r := &resolver{suite: s, point: p, env: &harness.Env{Input: input}, gpu: gpu}
+	r := &resolver{suite: s, point: p, env: &harness.Env{Input: input}, gpu: gpu, operands: s.compiled.operands}
+	if s.compiled.input != input {
+		s.compiled = memo{input, map[string][]tensor.Tensor{}}
+	}
 	if k, err = r.resolve(); err != nil {
 		return nil, false, err
 	}
 	answer, err := r.planChecks(k)
 	return k, answer != nil, err
+}
+
+// A memo keeps the arrays that were read for the latest input.
+type memo struct {
+	input  *harness.Input
+	arrays map[string][]tensor.Tensor
+}
+
+func (m *memo) operands(name string, build func() ([]tensor.Tensor, error)) ([]tensor.Tensor, error) {
+	if m.arrays[name] == nil {
+		built, err := build()
+		if err != nil {
+			return nil, err
+		}
+		m.arrays[name] = built
+	}
+	return m.arrays[name], nil
 }

@@ -87,8 +87,9 @@ func TestFaultsOfTheFile(t *testing.T) {
 		"rtol = -1":                         "rtol must be a number",
 		"[arrays]\nsource = 'k.cu'":         "b.toml:2: arrays.source must be a table",
 		"[[op]]\nname = 'a'":                "write an operation as [op.NAME]",
+		"[op.calibrate]":                    "the name calibrate is kept",
 		"[op.'a/b']":                        `the name "a/b" may have only`,
-		"[op.sample]":                       "b.toml:1: sample is the name of a built-in workload",
+		"workloads = 'sample'\n[op.sample]": "b.toml:2: sample is also a built-in workload of this suite",
 		"workloads = ['row-*',\n 'nope']":   `b.toml:2: no workload matches "nope"`,
 		"expressions = 'A[1'":               "b.toml:1: ",
 		"sweep.B = 1\n" + head + launchSpMV: `b.toml:1: nothing in any operation uses the axis B; to make it a macro, add defines.B = "B"`,
@@ -160,32 +161,33 @@ func TestFaultsOfAnOperation(t *testing.T) {
 	}
 	good := scale("1, 1", "1, y, 1")
 	for text, want := range map[string]string{
-		launchSpMV:                           "",
-		good + "chek.y = 'A @ x'":            "b.toml:7: unknown key op.it.chek; did you mean check?",
-		"":                                   "b.toml:5: op.it needs a launch",
-		"launch = 'scale(1)'":                "b.toml:6: write a launch as in CUDA C++",
-		good + "source = 'none.cu'":          "b.toml:7: stat none.cu: no such file",
-		good + "source = 'bad.cu'":           `bad.cu:2: identifier "nope" is undefined`,
-		"launch = 'scael<<<1, 1>>>()'":       `kernels.cu: looking for scael: identifier "scael" is undefined`,
-		good + "options = '-Iinc'":           "b.toml:7: name folders of headers in include",
-		good + "options = '--nonsense'":      "--nonsense",
-		good + "sweep.n = [1, 2]":            "b.toml:7: nothing in it uses the axis n",
-		good + "let.x = 1":                   "x is a let, and cannot also be an array",
-		good + "let.rows = 1":                "b.toml:7: rows is built in",
-		good + "when = 'rows > 99'":          "it runs only when rows > 99",
-		good + "writes = 'x'":                "b.toml:7: no launch of it takes an array x",
-		good + "bytes = 'nnz - 99'":          "b.toml:7: -83 is not a whole number",
-		good + "arrays.y.outptu = 1":         "b.toml:7: unknown key op.it.arrays.y.outptu; did you mean output?",
-		good + "arrays.y.output = 'row'":     "b.toml:7: unknown name row; did you mean rows?",
-		good + "arrays.y.output = 'len(y)'":  "y depends on itself",
-		good + "arrays.y.output = '2 ** 60'": "no GPU holds",
-		good + "arrays.y.file = 'no.npy'":    "there is no file no.npy",
-		good + "arrays.y.file = 'short.npy'": "argument 2, y: it is an array of float64, and the parameter is float*",
-		good + "check.y = 'A @ y'":           "b.toml:7: check.y: y is not an input array",
-		good + "check.y = 'A @ indptr'":      "shape [16 16] cannot multiply an array of shape [17]",
-		good + "check.y = 'short.npy'":       "the answer has 2 elements, and y has 16",
-		good + "check.y = 'spmv'":            `"spmv" is not "A @ x"`,
-		good + "check.y = 'A[0'":             "b.toml:7: check.y: ",
+		launchSpMV:                                               "",
+		good + "chek.y = 'A @ x'":                                "b.toml:7: unknown key op.it.chek; did you mean check?",
+		"":                                                       "b.toml:5: op.it needs a launch",
+		"launch = 'scale(1)'":                                    "b.toml:6: write a launch as in CUDA C++",
+		good + "source = 'none.cu'":                              "b.toml:7: stat none.cu: no such file",
+		good + "source = 'bad.cu'":                               `bad.cu:2: identifier "nope" is undefined`,
+		"launch = 'scael<<<1, 1>>>()'":                           `kernels.cu: looking for scael: identifier "scael" is undefined`,
+		good + "options = '-Iinc'":                               "b.toml:7: name folders of headers in include",
+		good + "options = '--nonsense'":                          "--nonsense",
+		good + "sweep.n = [1, 2]":                                "b.toml:7: nothing in it uses the axis n",
+		good + "let.x = 1":                                       "x is a let, and cannot also be an array",
+		good + "let.rows = 1":                                    "b.toml:7: rows is built in",
+		good + "when = 'rows > 99'":                              "it runs only when rows > 99",
+		good + "writes = 'x'":                                    "b.toml:7: no launch of it takes an array x",
+		good + "bytes = 'nnz - 99'":                              "b.toml:7: -83 is not a whole number",
+		good + "arrays.y.outptu = 1":                             "b.toml:7: unknown key op.it.arrays.y.outptu; did you mean output?",
+		good + "arrays.y.output = 'row'":                         "b.toml:7: unknown name row; did you mean rows?",
+		good + "arrays.y.output = 'len(y)'":                      "y depends on itself",
+		good + "arrays.y.output = '2 ** 60'":                     "no GPU holds",
+		good + "arrays.y.file = 'no.npy'":                        "there is no file no.npy",
+		good + "arrays.y.file = 'short.npy'":                     "argument 2, y: it is an array of float64, and the parameter is float*",
+		good + "check.y = 'A @ y'":                               "b.toml:7: check.y: y is not an input array",
+		good + "check.y = 'A @ indptr'":                          "shape [16 16] cannot multiply an array of shape [17]",
+		good + "check.y = 'A @ x'\narrays.x.random = 'cols * 3'": "for SpMM give it two axes, 16 and 3",
+		good + "check.y = 'short.npy'":                           "the answer has 2 elements, and y has 16",
+		good + "check.y = 'spmv'":                                `"spmv" is not "A @ x"`,
+		good + "check.y = 'A[0'":                                 "b.toml:7: check.y: ",
 
 		scale("1", "1, y, 1"):                                            "between <<< and >>>",
 		scale("1, 2048", "1, y, 1"):                                      "b.toml:6: scale: a block has 2048 threads along x",
@@ -257,6 +259,58 @@ launch = ["scale<<<dim3(cdiv(nnz, 5), 2), block, 64>>>(cols, x, 2)", "scale<<<1,
 	// The bytes are those of x twice, y, data, indices and indptr.
 	if want := "[-DSTEP=32 * sizeof(float) --maxrregcount=32] 4x2x1 32x1x1 64 [16 0 0 0 0 0 0 0] [0 0 0 64] [{8 indptr} {16 indices} {24 data}] 16 388"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestIndexingHasNoThroughputUnlessGiven(t *testing.T) {
+	needNVRTC(t)
+	enter(t, "testdata")
+	for text, want := range map[string][2]int{
+		"check.y = 'A[0, :]'": {0, 0},
+		"check.y = 'A[0, :]'\nentries = 3\nbytes = 'sizeof(y)'":                     {3, 64},
+		"check.y = 'transpose'\n[op.transpose]\ncheck.y = 'A[0, :]'\n" + launchSpMV: {0, 0},
+	} {
+		k, err := compile(t, head+launchSpMV+text)
+		if must(t, err); [2]int{k.Entries, k.Bytes} != want {
+			t.Errorf("%s: %d entries and %d bytes, want %v", text, k.Entries, k.Bytes, want)
+		}
+	}
+}
+
+func TestPointsShareArraysAndAnswers(t *testing.T) {
+	needNVRTC(t)
+	enter(t, "testdata")
+	s, err := open(t, head+`sweep.block = [32, 64]
+sweep.k = [1, 2]
+arrays.x.random = "cols, k"
+arrays.y.output = "rows, k"
+launch = "spmm<T, I><<<longest_row, block>>>(rows, k, indptr, row_ids, data, x, y)"
+check.y = "A @ x"`)
+	must(t, err)
+	env, shared := &harness.Env{Input: load(t, "banded:4x3", tensor.Float32)}, memo{arrays: map[string][]tensor.Tensor{}}
+	for _, p := range s.points {
+		r := &resolver{suite: s, point: p, env: env, gpu: driver.Info{Arch: 90}, operands: shared.operands}
+		k, err := r.resolve()
+		must(t, err)
+		answer, err := r.planChecks(k)
+		must(t, err)
+		if must(t, answer()); k.Buffers[4].Want.Len() != k.Buffers[4].Length {
+			t.Errorf("%s has the answer of another point", p.workloadName())
+		}
+	}
+	// The longest row, and an x and an answer for each k.
+	if len(shared.arrays) != 5 {
+		t.Errorf("four points built %q", sortedKeys(shared.arrays))
+	}
+}
+
+func TestPTXSavedOnWindows(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const ptx = ".version 8.0\r\n.target sm_80\r\n.visible .entry k(\r\n.param .u64 k_param_0\r\n)\r\n{ ret; }\r\n"
+	write(t, "k.ptx", "\uFEFF"+ptx)
+	k, err := compile(t, head+"source = 'k.ptx'\r\nlaunch = 'k<<<1, 1>>>(y)'\r\n")
+	if must(t, err); k.Programs[0].Files[0].Text != ptx {
+		t.Errorf("the driver would be given %q", k.Programs[0].Files[0].Text)
 	}
 }
 

@@ -5,13 +5,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strings"
+	"slices"
 
 	"github.com/sparsetrace/sparsetrace/harness"
 	"github.com/sparsetrace/sparsetrace/harness/params"
 	"github.com/sparsetrace/sparsetrace/kernels/cuda"
 	"github.com/sparsetrace/sparsetrace/kernels/hostmem"
-	"github.com/sparsetrace/sparsetrace/kernels/reference"
 	"github.com/sparsetrace/sparsetrace/kernels/tensor"
 )
 
@@ -22,11 +21,20 @@ const guardBytes = 4096
 // poison is a NaN in every floating-point format, and as an index is far out of range.
 var poison = bytes.Repeat([]byte{0xF5, 0x7F}, guardBytes/2)
 
+// A guarded is the memory of an array, with its guards.
+type guarded struct {
+	cuda.Buffer
+	loaded bool // the guards and the data of an input are in place
+}
+
 type buffer struct {
 	*params.Buffer
-	whole, body cuda.Buffer // with and without the guards
-	pristine    cuda.Buffer // the Data of an InOut buffer
-	writable    bool        // some kernel takes it without const
+	whole    *guarded
+	resident bool        // whole belongs to the case's input, and outlasts the case
+	body     cuda.Buffer // whole without the guards
+	restored cuda.Buffer // the start of body, as far as runs change it
+	pristine cuda.Buffer // the Data of an InOut buffer
+	writable bool        // some kernel takes it without const
 }
 
 func (b *buffer) validate() error {
@@ -44,29 +52,52 @@ func (b *buffer) validate() error {
 	return nil
 }
 
-func (b *buffer) allocate(gpu *cuda.GPU) (err error) {
+func (b *buffer) allocate(env *harness.Env) (err error) {
 	if err := b.validate(); err != nil {
 		return err
 	}
 	size := b.Length * b.DType.Size()
-	if b.whole, err = gpu.NewBuffer(size + 2*guardBytes); err != nil {
+	reserve := func() (*guarded, error) {
+		memory, err := env.GPU.NewBuffer(size + 2*guardBytes)
+		return &guarded{Buffer: memory}, err
+	}
+	// The points of a sweep share one upload of the matrix.
+	if b.resident = b.Role == params.Input && isPartOf(env.Input, b.Data); b.resident {
+		b.whole, err = harness.Resident(env.Input, fmt.Sprintf("guarded %p", b.Data.Bytes()), reserve)
+	} else {
+		b.whole, err = reserve()
+	}
+	if err != nil {
 		return err
 	}
 	b.body = b.whole.Slice(guardBytes, guardBytes+size)
+	if b.restored = b.body; b.whole.loaded {
+		return nil
+	}
 	before, after := b.guards()
-	if err := cmp.Or(before.Write(poison), after.Write(poison)); err != nil {
-		return err
-	}
-	switch b.Role {
-	case params.Input:
-		return b.body.Write(b.Data.Bytes())
-	case params.InOut:
-		if b.pristine, err = gpu.NewBuffer(size); err != nil {
-			return err
+	err = cmp.Or(before.Write(poison), after.Write(poison))
+	if err == nil && b.Role == params.Input {
+		err = b.body.Write(b.Data.Bytes())
+	} else if err == nil && b.Role == params.InOut {
+		if b.pristine, err = env.GPU.NewBuffer(size); err == nil {
+			err = b.pristine.Write(b.Data.Bytes())
 		}
-		return b.pristine.Write(b.Data.Bytes())
 	}
-	return nil
+	b.whole.loaded = err == nil
+	return err
+}
+
+func isPartOf(input *harness.Input, t tensor.Tensor) bool {
+	return input != nil && t.Len() > 0 && slices.ContainsFunc(append([]tensor.Tensor{input.Offsets, input.Values}, input.Coords...), func(part tensor.Tensor) bool {
+		return len(part.Bytes()) == len(t.Bytes()) && &part.Bytes()[0] == &t.Bytes()[0]
+	})
+}
+
+func (b *buffer) free() {
+	if b.whole != nil && !b.resident {
+		b.whole.Free()
+	}
+	b.pristine.Free()
 }
 
 func (b *buffer) guards() (before, after cuda.Buffer) {
@@ -86,8 +117,36 @@ func (b *buffer) restore() error {
 	if element := b.Fill.Bytes(); len(element) > 0 {
 		word = bytes.Repeat(element, wordBytes/len(element))
 	}
-	size, tail := b.body.Size(), b.body.Size()%wordBytes
-	return cmp.Or(b.body.Slice(0, size-tail).Fill(word), b.body.Slice(size-tail, size).Write(word[:tail]))
+	size, tail := b.restored.Size(), b.restored.Size()%wordBytes
+	return cmp.Or(b.restored.Slice(0, size-tail).Fill(word), b.restored.Slice(size-tail, size).Write(word[:tail]))
+}
+
+// spareUnused leaves out of later poisoning the end of the buffer that the first run did
+// not write. Poisoning that would push out of the cache what a warm run should find there.
+func (b *buffer) spareUnused() error {
+	if b.Role != params.Output && b.Role != params.Scratch || b.Fill.DType() != 0 {
+		return nil
+	}
+	const mostPages = 1 << 12
+	end := b.body.Size() / guardBytes * guardBytes
+	if at, err := firstChange(b.body.Slice(end, b.body.Size()), poison[:b.body.Size()-end]); at >= 0 || err != nil {
+		return err
+	}
+	for pages := 1; end > 0; pages = min(2*pages, mostPages) {
+		part := make([]byte, min(end, pages*guardBytes))
+		start := end - len(part)
+		if err := b.body.Slice(start, end).Read(part); err != nil {
+			return err
+		}
+		for end > start && bytes.Equal(part[end-start-guardBytes:end-start], poison) {
+			end -= guardBytes
+		}
+		if end > start {
+			break
+		}
+	}
+	b.restored = b.body.Slice(0, end)
+	return nil
 }
 
 func (b *buffer) read() (tensor.Tensor, error) {
@@ -96,82 +155,4 @@ func (b *buffer) read() (tensor.Tensor, error) {
 	}
 	data := tensor.New(b.DType, b.Length)
 	return data, b.body.Read(data.Bytes())
-}
-
-// firstChange returns the first byte at which remote is not want, or -1.
-func firstChange(remote cuda.Buffer, want []byte) (int, error) {
-	part := make([]byte, min(len(want), 32<<20))
-	for at := 0; at < len(want); at += len(part) {
-		part = part[:min(len(part), len(want)-at)]
-		if err := remote.Slice(at, len(want)).Read(part); err != nil {
-			return -1, err
-		}
-		if bytes.Equal(part, want[at:][:len(part)]) {
-			continue
-		}
-		for i := range part {
-			if part[i] != want[at+i] {
-				return at + i, nil
-			}
-		}
-	}
-	return -1, nil
-}
-
-func (b *buffer) inspect(thorough bool) error {
-	before, after := b.guards()
-	size := b.DType.Size()
-	for side, guard := range []cuda.Buffer{after, before} {
-		if at, err := firstChange(guard, poison); err != nil {
-			return err
-		} else if first := []int{b.Length, -guardBytes / size}[side]; at >= 0 {
-			return harness.Wrongf("a kernel wrote to %s[%d], outside its %d elements", b.Name, first+at/size, b.Length)
-		}
-	}
-	if b.Role != params.Input || !thorough && !b.writable {
-		return nil
-	}
-	at, err := firstChange(b.body, b.Data.Bytes())
-	if at >= 0 {
-		return harness.Wrongf("a kernel changed %s[%d], which is an input; if it may, name %[1]s in the operation's writes", b.Name, at/size)
-	}
-	return err
-}
-
-func (b *buffer) check() error {
-	if b.Want.DType() == 0 {
-		return nil
-	}
-	if b.Want.Len() > b.Length || b.Want.DType() != b.DType {
-		return fmt.Errorf("%s has %d elements of %v, and the answer %d of %v", b.Name, b.Length, b.DType, b.Want.Len(), b.Want.DType())
-	}
-	got, err := b.read()
-	if err != nil {
-		return err
-	}
-	got = got.Span(0, b.Want.Len())
-	first, unwritten := 0, 0
-	for i := got.Len() - 1; i >= 0; i-- {
-		if Poisoned(got, i) && !Poisoned(b.Want, i) {
-			first, unwritten = i, unwritten+1
-		}
-	}
-	// Arithmetic on poison gives either the same NaN or another.
-	const hint = "; an output that is added to needs fill = 0"
-	if unwritten > 0 {
-		return harness.Wrongf("%s: element %d was never written (%d of %d were not)%s", b.Name, first, unwritten, got.Len(), hint)
-	}
-	switch err = reference.Compare(got, b.Want, b.Bound); {
-	case err == nil:
-		return nil
-	case b.Role == params.Output && b.Fill.DType() == 0 && strings.Contains(err.Error(), "NaN"):
-		return harness.Wrongf("%s: %v%s", b.Name, err, hint)
-	}
-	return harness.Wrongf("%s: %v", b.Name, err)
-}
-
-// Poisoned reports whether element i of an output is as it was before the kernels ran.
-func Poisoned(t tensor.Tensor, i int) bool {
-	size := t.DType().Size()
-	return bytes.Equal(t.Bytes()[i*size:][:size], poison[i*size%2:][:size])
 }

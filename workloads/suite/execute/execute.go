@@ -41,7 +41,7 @@ func Prepare(env *harness.Env, k *params.Kernels) (op *harness.Operation, output
 		return nil, nil, ErrNoGPU
 	}
 	e := &execution{Kernels: k, gpu: env.GPU}
-	if err := e.prepare(); err != nil {
+	if err := e.prepare(env); err != nil {
 		e.close()
 		return nil, nil, err
 	}
@@ -59,14 +59,14 @@ func Prepare(env *harness.Env, k *params.Kernels) (op *harness.Operation, output
 	return op, e.outputs, nil
 }
 
-func (e *execution) prepare() error {
+func (e *execution) prepare(env *harness.Env) error {
 	for i := range e.Buffers {
 		b := &buffer{Buffer: &e.Buffers[i]}
 		if e.buffer(b.Name) != nil {
 			return fmt.Errorf("two buffers are named %s", b.Name)
 		}
 		e.buffers = append(e.buffers, b)
-		if err := b.allocate(e.gpu); err != nil {
+		if err := b.allocate(env); err != nil {
 			return fmt.Errorf("%s: %w", b.Name, err)
 		}
 	}
@@ -166,7 +166,10 @@ func (e *execution) inspect(thorough bool) error {
 	}
 	e.inspected = true
 	for _, b := range e.buffers {
-		if err := b.inspect(thorough); err != nil {
+		if err := cmp.Or(b.inspect(thorough), b.spareUnused()); err != nil {
+			for _, b := range e.buffers {
+				b.whole.loaded = false // any of them may be spoilt
+			}
 			return err
 		}
 	}
@@ -200,8 +203,7 @@ func (e *execution) outputs() (outputs []tensor.Tensor, _ error) {
 
 func (e *execution) close() {
 	for _, b := range e.buffers {
-		b.whole.Free()
-		b.pristine.Free()
+		b.free()
 	}
 	for _, m := range e.modules {
 		_ = m.Close() // fails only after a fault, which has been reported

@@ -62,3 +62,48 @@ func TestGPURefusesWhatIsUnsound(t *testing.T) {
 		}
 	}
 }
+
+// Poisoning all of a generous buffer before each sample would empty the cache.
+func TestGPUPoisonsOnlyWhatIsUsed(t *testing.T) {
+	gpu := cudatest.Open(t)
+	for _, length := range []int{9, 1 << 20, 1<<20 + 1} {
+		k := increment()
+		k.Buffers[0] = params.Buffer{Name: "p", Role: params.Scratch, DType: tensor.Int16, Length: length}
+		e := &execution{Kernels: k, gpu: gpu}
+		if err := e.prepare(&harness.Env{GPU: gpu}); err != nil {
+			t.Fatal(err)
+		}
+		if err := errors.Join(gpu.Run(e.launches...), e.inspect(false), e.restore()); err != nil {
+			t.Fatal(err)
+		}
+		got, err := e.buffers[0].read()
+		if size := e.buffers[0].restored.Size(); err != nil || size != min(2*length, guardBytes) || !isPoison(got, 8) {
+			t.Errorf("of %d elements, %d bytes are poisoned again: %v", length, size, err)
+		}
+		e.close()
+	}
+}
+
+func TestGPUUploadsAMatrixOnce(t *testing.T) {
+	gpu := cudatest.Open(t)
+	input := &harness.Input{Sparse: tensor.Sparse{Values: tensor.New(tensor.Int16, 100_000)}}
+	defer input.Free()
+	gpu.TimeLaunches(true)
+	for range 3 {
+		k := increment()
+		k.Buffers[0] = params.Buffer{Name: "p", Role: params.Input, DType: tensor.Int16, Length: input.Stored(), Data: input.Values}
+		op, _, err := Prepare(&harness.Env{GPU: gpu, Input: input}, k)
+		if err != nil {
+			t.Fatal(err)
+		}
+		op.Close()
+	}
+	spans, err := gpu.Timed()
+	uploaded := 0
+	for _, span := range spans {
+		uploaded += span.Bytes
+	}
+	if want := len(input.Values.Bytes()) + 2*guardBytes; err != nil || uploaded != want {
+		t.Errorf("%d bytes were uploaded, want %d: %v", uploaded, want, err)
+	}
+}

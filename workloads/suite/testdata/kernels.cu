@@ -7,10 +7,13 @@ struct Matrix {
   const float* data;
 };
 
-enum Fault { none, drop_entry, skip_row, overrun, underrun, spoil_input, accumulate, wild_pointer, hang };
+enum Fault { none, drop_entry, skip_row, overrun, underrun, spoil_input, accumulate, wild_pointer, hang, once };
+
+__device__ int runs = 1;
 
 // Sums backwards, so that no result is the reference's to the last bit.
 extern "C" __global__ void spmv(Matrix a, float* x, float* y, int fault) {
+  if (fault == once && runs > 1) return;
   EACH(row, a.rows - (fault == skip_row)) {
     float sum = fault == accumulate ? y[row] : 0;
     for (int k = a.indptr[row + 1]; k-- > a.indptr[row];)
@@ -19,6 +22,7 @@ extern "C" __global__ void spmv(Matrix a, float* x, float* y, int fault) {
   }
   __syncthreads();
   if (threadIdx.x > 0) return;
+  runs++;
   if (fault == overrun) y[a.rows] = 0;
   if (fault == underrun) y[-2] = 0;
   if (fault == spoil_input) x[3] = 0;
@@ -33,6 +37,13 @@ __global__ void spmm(I rows, int k, const I* indptr, const I* indices, const T* 
     T sum = 0;
     for (I e = indptr[i / k]; e < indptr[i / k + 1]; e++) sum += data[e] * x[indices[e] * k + i % k];
     y[i] = sum;
+  }
+}
+
+__global__ void narrow(int rows, const int* indptr, const int* indices, const double* data, const double* x, double* y) {
+  EACH(row, rows) {
+    y[row] = 0;
+    for (int k = indptr[row]; k < indptr[row + 1]; k++) y[row] += data[k] * float(x[indices[k]]);
   }
 }
 
