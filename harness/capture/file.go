@@ -68,7 +68,7 @@ func encode(c *params.Capture) (parameters []byte, rest [][]byte, err error) {
 	return parameters, rest, err
 }
 
-// Write saves c in a new file. If it fails there is none.
+// Write saves c in a file that is new or empty. If it fails, no part of c keeps that name.
 func Write(path string, c *params.Capture) error {
 	parameters, rest, err := encode(c)
 	if err != nil {
@@ -86,7 +86,11 @@ func Write(path string, c *params.Capture) error {
 	}
 	h.BodySum = sum.Sum64()
 
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	flags := os.O_WRONLY | os.O_CREATE | os.O_EXCL
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() == 0 {
+		flags = os.O_WRONLY
+	}
+	file, err := os.OpenFile(path, flags, 0o666)
 	if err != nil {
 		return err
 	}

@@ -21,9 +21,11 @@ import (
 // CaptureFlags ask for a case to be saved.
 type CaptureFlags struct {
 	Capture string `placeholder:"FILE" help:"Save the run's only case, with its inputs, to a new file for \"profile replay\"."`
+
+	unnamed *os.File // the file that the worker writes, if its file system has such
 }
 
-// apply has the case saved under a hidden name, since a worker can be killed halfway.
+// apply has the case saved under no name, or failing that a hidden one, since a run can be killed halfway.
 func (c *CaptureFlags) apply(o *harness.Options, catalogue harness.Catalogue) error {
 	if c.Capture == "" {
 		return nil
@@ -44,8 +46,32 @@ func (c *CaptureFlags) apply(o *harness.Options, catalogue harness.Catalogue) er
 	if err := unix.Access(dir+".", unix.W_OK); err != nil && filepath.Clean(dir) != filepath.Clean(o.Out) {
 		return fmt.Errorf("--capture: cannot write to %s: %w", filepath.Clean(dir), err)
 	}
-	o.Capture = dir + ".capture-" + rand.Text()
+	o.Capture = hiddenBeside(c.Capture)
+	if file, path := openUnnamed(dir + "."); file != nil {
+		c.unnamed, o.Capture = file, path
+	}
 	return nil
+}
+
+// openUnnamed returns a new file with no name in dir, and how a worker reaches it, if that can be had.
+func openUnnamed(dir string) (*os.File, string) {
+	file, err := os.OpenFile(dir, os.O_RDWR|unix.O_TMPFILE, 0o666)
+	if err != nil {
+		return nil, ""
+	}
+	// In a container, /proc may number processes otherwise.
+	path := fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), file.Fd())
+	opened, _ := file.Stat()
+	if found, _ := os.Stat(path); !os.SameFile(opened, found) {
+		_ = file.Close() // nothing was written
+		return nil, ""
+	}
+	return file, path
+}
+
+func hiddenBeside(path string) string {
+	dir, _ := filepath.Split(path)
+	return dir + ".capture-" + rand.Text()
 }
 
 func checkOneCase(o *harness.Options, catalogue harness.Catalogue) error {
@@ -94,16 +120,27 @@ func (c *CaptureFlags) finish(a *app, o harness.Options, runErr error) error {
 	if o.Capture == "" {
 		return runErr
 	}
+	if c.unnamed != nil {
+		defer c.unnamed.Close()
+	}
 	f, err := capture.Open(o.Capture)
 	if err != nil {
-		_ = os.Remove(o.Capture) // there may be none
-		if errors.Is(err, fs.ErrNotExist) {
+		if info, statErr := os.Stat(o.Capture); statErr != nil || info.Size() == 0 {
 			err = errors.New("the case gave no output, or could not be saved")
 		}
+		_ = os.Remove(o.Capture) // it may have no name
 		if runErr != nil {
 			return fmt.Errorf("%w; nothing was captured", runErr)
 		}
 		return fmt.Errorf("nothing was captured: %w", err)
+	}
+	if c.unnamed != nil {
+		// It takes the hidden name first, so as not to be lost if its own has been taken.
+		hidden := hiddenBeside(c.Capture)
+		if err := unix.Linkat(unix.AT_FDCWD, o.Capture, unix.AT_FDCWD, hidden, unix.AT_SYMLINK_FOLLOW); err != nil {
+			return errors.Join(runErr, fmt.Errorf("nothing was captured: %w", err), f.Close())
+		}
+		o.Capture = hidden
 	}
 	if err := cmp.Or(f.Close(), renameNew(o.Capture, c.Capture)); err != nil {
 		return errors.Join(runErr, fmt.Errorf("the capture is left in %s: %w", o.Capture, err))

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -140,6 +141,25 @@ func TestAWorkerThatDiesLeavesNoPartOfACapture(t *testing.T) {
 		t.Error("half a capture was accepted")
 	}
 	w.wantFiles("a.mtx")
+}
+
+func TestAKilledRunLeavesNoHiddenCapture(t *testing.T) {
+	w := newCaptureWorkspace(t)
+	flags, catalogue := CaptureFlags{Capture: "case"}, builtIn()
+	o := harness.Options{Workloads: catalogue.Workloads[:1], Matrices: []string{"a.mtx"}}
+	if err := flags.apply(&o, catalogue); err != nil {
+		t.Fatal(err)
+	} else if flags.unnamed == nil {
+		t.Skip("this file system has no unnamed files")
+	}
+	if err := capture.Write(o.Capture, new(params.Capture)); err != nil {
+		t.Fatal(err)
+	}
+	w.wantFiles("a.mtx")
+	if err := flags.finish(&app{stderr: io.Discard}, o, nil); err != nil {
+		t.Fatal(err)
+	}
+	w.wantFiles("a.mtx", "case")
 }
 
 func TestReplayPrintsTheSchema(t *testing.T) {
