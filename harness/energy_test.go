@@ -14,12 +14,12 @@ import (
 
 type countingWindow struct {
 	runs    int
-	outside float64
+	outside time.Duration
 }
 
 func (w *countingWindow) Ran() { w.runs++ }
 
-func (w *countingWindow) End(outside float64) (layout.Energy, error) {
+func (w *countingWindow) End(outside time.Duration) (layout.Energy, error) {
 	w.outside = outside
 	return layout.Energy{Runs: w.runs}, nil
 }
@@ -27,7 +27,7 @@ func (w *countingWindow) End(outside float64) (layout.Energy, error) {
 func TestAnEnergyWindowCountsEveryRunAndKeepsNoLaunch(t *testing.T) {
 	const pause = time.Millisecond
 	gpu, window := new(fakeGPU), new(countingWindow)
-	m := measurement{c: new(record.Case), source: gpu, op: sample.Operation{
+	m := measurement{c: &record.Case{Case: layout.Case{Timer: gpu.Timer()}}, source: gpu, op: sample.Operation{
 		Run:   func() error { gpu.launch(activity.Record{}, time.Microsecond); return nil },
 		Reset: func() error { time.Sleep(pause); return nil },
 	}}
@@ -37,18 +37,21 @@ func TestAnEnergyWindowCountsEveryRunAndKeepsNoLaunch(t *testing.T) {
 	if c := m.c; c.Runs != gpu.launched || c.Runs == 0 || len(c.Activity)+len(gpu.records) > 0 || c.Sustained.End <= c.Sustained.Start {
 		t.Errorf("%d runs of %d, and %d launches kept", c.Runs, gpu.launched, len(c.Activity)+len(gpu.records))
 	}
-	if window.outside != 1 {
-		t.Errorf("a window that was mostly spent in Reset has %g of it outside the operation", window.outside)
+	if window.outside < time.Duration(window.runs)*pause {
+		t.Errorf("%d runs and their Resets spent %v outside the operation", window.runs, window.outside)
 	}
 }
 
 func TestEnergyThatIsNotTheOperationsAloneIsLeftOut(t *testing.T) {
-	gpu := new(fakeGPU)
-	op := gpu.operation()
-	m := measurement{c: new(record.Case), source: gpu, op: sample.Operation{Run: op.Run, Reset: op.Reset}}
-	err := m.sampleLaunches(sample.Limits{Budget: time.Second, MaxSamples: 3})
-	err = errors.Join(err, m.measureEnergy(time.Hour, func() (energyWindow, error) { return new(countingWindow), nil }))
-	if err != nil || m.c.Runs != 0 || !strings.Contains(m.c.NoEnergy, "restoring") {
-		t.Errorf("%+v, %v", m.c.Energy, err)
+	const firstReset = 5 // after the upload and a run
+	for cause, gpu := range map[string]*fakeGPU{"restoring": {}, "not all accounted for": {loseAt: firstReset}} {
+		op := gpu.operation()
+		m := measurement{c: new(record.Case), source: gpu, op: sample.Operation{Run: op.Run, Reset: op.Reset}}
+		m.drain(0)
+		err := m.sampleLaunches(sample.Limits{Budget: time.Second, MaxSamples: 3})
+		err = errors.Join(err, m.measureEnergy(time.Millisecond, func() (energyWindow, error) { return new(countingWindow), nil }))
+		if err != nil || m.c.Runs != 0 || !strings.Contains(m.c.NoEnergy, cause) {
+			t.Errorf("%s: %+v, %v", cause, m.c.Energy, err)
+		}
 	}
 }

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/sparsetrace/sparsetrace/harness/activity"
@@ -63,8 +64,9 @@ func (e eventPairs) Close() error {
 }
 
 // vetForeign takes the device time from a measured case whose launches were made
-// by other code than ours, unless they are known to be whole and on one GPU.
-func vetForeign(c *record.Case) error {
+// by other code than ours, unless they are known to be whole and on the GPU
+// with the given ordinal.
+func vetForeign(c *record.Case, gpu int) error {
 	distrust := func(reason string) { c.Timer, c.Untimed = "", reason }
 	own := slices.DeleteFunc(slices.Clone(c.Activity), func(r activity.Record) bool { return r.Operation == 0 })
 	switch {
@@ -72,9 +74,11 @@ func vetForeign(c *record.Case) error {
 	case c.Timer == layout.TimerEvents:
 		distrust("only CUPTI sees all the launches of a registered workload, and event pairs were used")
 	case len(own) == 0:
-		return errors.New("it launched nothing on the GPU; a workload that runs on the host must set OnHost")
+		return errors.New("it launched nothing on the GPU; a workload that runs on the host must set OnHost, or lose its OnGPU")
 	case slices.ContainsFunc(own, func(r activity.Record) bool { return r.Device != own[0].Device }):
 		distrust("the operation uses more than one GPU")
+	case own[0].Device != gpu:
+		return fmt.Errorf("it launches on GPU %d, but this run measures GPU %d; use the context that is current", own[0].Device, gpu)
 	case activity.Outlast(own, c.Spans):
 		return errors.New("it returns before its launches have finished; synchronise at the end of Run")
 	}

@@ -47,8 +47,10 @@ func (m Meter) measure(c *record.Case, op *Operation, check, onHost bool) error 
 	run.drain(0) // the launches of Prepare
 
 	built := m.Device.MapsBuilt()
-	if _, err := run.warmUp(); err != nil {
+	if launches, err := run.warmUp(); err != nil {
 		return err
+	} else if onHost && op.foreign && len(launches) > 0 {
+		return errors.New("it launches on the GPU, but would be reported under cpu; mark it OnGPU, or unset OnHost")
 	}
 	c.Maps = m.Device.MapsBuilt() - built
 	if op.Work != nil {
@@ -83,7 +85,7 @@ func (m Meter) measureOnGPU(run *measurement, op *Operation) error {
 		if err := run.sampleLaunches(m.Limits); err != nil || !op.foreign {
 			return err
 		}
-		return vetForeign(run.c)
+		return vetForeign(run.c, m.Device.GPU.Info().Ordinal)
 	}
 	if m.monitor == nil {
 		if m.energy > 0 {
@@ -111,7 +113,7 @@ func (m Meter) measureOnGPU(run *measurement, op *Operation) error {
 	later := m.monitor.Drain()
 	c.Readings = append(c.Readings, later...)
 	if c.Shared() || telemetry.Summarise(later, 0).Shared() {
-		c.Energy = layout.Energy{NoEnergy: "other processes were on the GPU"}
+		c.Energy = layout.Energy{NoEnergy: telemetry.ErrShared.Error()}
 	}
 	return err
 }

@@ -50,6 +50,8 @@ func (e *Energy) figures() (joules, uncertainty, watts *float64) {
 // energySection has a row for each case whose energy was asked for, or no table.
 func (r *Results) energySection() section {
 	t := &table{names: 2, remarks: true, header: []string{"case", "id map", "each run", "each entry", "sustained", ""}}
+	lines := []string{"Of the whole GPU, idle power included, while the case is repeated. ± leaves out the sensor's own error."}
+	unseen := false
 	for _, c := range r.Cases {
 		row := []string{c.Subject(), c.Mode, absent, absent, absent, ""}
 		if i := slices.IndexFunc(c.Rounds, func(r Round) bool { return r.NoEnergy != "" }); i >= 0 {
@@ -58,6 +60,7 @@ func (r *Results) energySection() section {
 		if c.Summary != nil && c.Summary.Energy != nil {
 			e := c.Summary.Energy
 			row[2], row[4] = fmt.Sprintf("%s ±%.0f%%", joules(e.Joules), math.Ceil(100*e.Uncertainty)), digits(e.SustainedWatts)+"W"
+			unseen = unseen || Observe(c.Rounds).SharingUnknown > 0
 			if c.Entries > 0 {
 				row[3] = joules(e.Joules / float64(c.Entries))
 			}
@@ -72,7 +75,10 @@ func (r *Results) energySection() section {
 	if len(t.rows) == 0 {
 		return section{}
 	}
-	return section{title: "Energy", table: t, lines: []string{"Of the whole GPU, idle power included, while the case is repeated. ± leaves out the sensor's own error."}}
+	if unseen {
+		lines = append(lines, "The driver did not show whether other processes were on the GPU. If any were, their energy is counted.")
+	}
+	return section{title: "Energy", table: t, lines: lines}
 }
 
 func joules(j float64) string { return scaled(j*1e12, "pJ", "nJ", "µJ", "mJ", "J") }

@@ -28,7 +28,7 @@ func TestEnergyIsReportedWithItsUncertaintyOrItsReason(t *testing.T) {
 		t.Errorf("throttled for %v and %v", *first.ThrottledNS, second.ThrottledNS)
 	}
 	for format, wants := range map[string][]string{
-		Markdown: {"200mJ ±2% | 2.00nJ | 400W | from 2 of 3 rounds: other processes", "- | - | - | other processes"},
+		Markdown: {"200mJ ±2% | 2.00nJ | 400W | from 2 of 3 rounds: other processes", "- | - | - | other processes", "did not show whether"},
 		CSV:      {",21,0.2,0.015,400\n", ",,,,\n"},
 		Benchfmt: {" 0.2 J/op"},
 	} {

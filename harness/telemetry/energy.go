@@ -22,8 +22,14 @@ const (
 	// maxDisagreement is the share by which the counter and the power readings may differ.
 	maxDisagreement = 0.2
 
+	// maxOutside is the share of a window that may be spent between runs.
+	maxOutside = 0.25
+
 	counterPause = time.Millisecond
 )
+
+// ErrShared is why a GPU that served others too gives no energy.
+var ErrShared = errors.New("other processes were on the GPU")
 
 // A moment is a time, and how many runs of the operation had ended by then.
 type moment struct{ time, runs int64 }
@@ -45,6 +51,7 @@ type EnergyWindow struct {
 
 	counts []count
 	watts  []float64 // of this load alone
+	shared bool
 }
 
 // BeginEnergy opens a window, which must be ended. The error says why this GPU
@@ -56,17 +63,15 @@ func (m *Monitor) BeginEnergy() (*EnergyWindow, error) {
 	w := &EnergyWindow{start: clock.Now(), stop: make(chan struct{}), done: make(chan struct{})}
 	go func() {
 		defer close(w.done)
-		for nextPower := w.start + int64(powerLag); ; {
+		for next := w.start; ; {
 			c := count{before: w.now()}
 			value, err := m.gpu.energy()
 			if c.after, c.millijoules = w.now(), value; err == nil {
 				w.counts = append(w.counts, c)
 			}
-			if c.after.time >= nextPower {
-				if milliwatts, ok := m.gpu.read(Power); ok {
-					w.watts = append(w.watts, float64(milliwatts)/1000)
-				}
-				nextPower += int64(period)
+			if c.after.time >= next {
+				w.observe(m.gpu, c.after.time)
+				next = c.after.time + int64(period)
 			}
 			select {
 			case <-time.After(counterPause):
@@ -78,17 +83,30 @@ func (m *Monitor) BeginEnergy() (*EnergyWindow, error) {
 	return w, nil
 }
 
+// observe reads what may show the counter to be wrong, or not this process's alone.
+func (w *EnergyWindow) observe(gpu sensors, now int64) {
+	if processes, ok := gpu.read(Processes); ok && processes > 1 {
+		w.shared = true
+	}
+	if milliwatts, ok := gpu.read(Power); ok && now >= w.start+int64(powerLag) {
+		w.watts = append(w.watts, float64(milliwatts)/1000)
+	}
+}
+
 func (w *EnergyWindow) now() moment { return moment{clock.Now(), w.runs.Load()} }
 
 // Ran counts one more run of the operation.
 func (w *EnergyWindow) Ran() { w.runs.Add(1) }
 
-// End returns the energy of the window. outside is the share of it that was not
+// End returns the energy of the window. outside is the time in it that was not
 // spent in the operation. The error says why there is no figure.
-func (w *EnergyWindow) End(outside float64) (layout.Energy, error) {
+func (w *EnergyWindow) End(outside time.Duration) (layout.Energy, error) {
 	end := clock.Now()
 	close(w.stop)
 	<-w.done
+	if w.shared {
+		return layout.Energy{}, ErrShared
+	}
 	counts := slices.DeleteFunc(w.counts, func(c count) bool {
 		return c.before.time < w.start+int64(Settling) || c.after.time > end
 	})
@@ -105,7 +123,7 @@ func (w *EnergyWindow) End(outside float64) (layout.Energy, error) {
 }
 
 // cutAtSteps returns the energy from the first step of the counter to the last.
-func cutAtSteps(counts []count, outside float64) (layout.Energy, error) {
+func cutAtSteps(counts []count, outside time.Duration) (layout.Energy, error) {
 	// A step came after one reading began, and before the next ended.
 	var steps []count
 	for i := 1; i < len(counts); i++ {
@@ -125,10 +143,15 @@ func cutAtSteps(counts []count, outside float64) (layout.Energy, error) {
 	if 2*fewest < most {
 		return layout.Energy{}, errors.New("too few runs fit between the steps of the energy counter; lengthen --energy-window")
 	}
+	// All the time outside the operation may have fallen between the two steps.
+	share := float64(outside) / float64(last.before.time-first.after.time)
+	if share > maxOutside {
+		return layout.Energy{}, errors.New("too much of the window is spent between runs")
+	}
 	millijoules := last.millijoules - first.millijoules
 	// Outside the operation the GPU idles, and so uses no more than its share.
 	high := float64(runs) / float64(fewest) * (1 + 1/float64(millijoules))
-	low := float64(runs) / float64(most) * (1 - 1/float64(millijoules)) * (1 - outside)
+	low := float64(runs) / float64(most) * (1 - 1/float64(millijoules)) * (1 - share)
 	return layout.Energy{
 		Millijoules: int(millijoules),
 		WindowNS:    int(last.before.time-first.before.time+last.after.time-first.after.time) / 2,

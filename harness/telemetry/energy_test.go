@@ -21,6 +21,8 @@ type steppingGPU struct {
 	idle, watts     float64
 	misread         float64 // its power readings are this many times the truth
 	refusal         error
+	pause           time.Duration // between two runs in the middle, at the load's power
+	visit           time.Duration // when, into the load, another process comes for 200 ms
 }
 
 func (g *steppingGPU) energy() (uint64, error) {
@@ -31,7 +33,15 @@ func (g *steppingGPU) energy() (uint64, error) {
 	return uint64(1000 * joules), g.refusal
 }
 
-func (g *steppingGPU) read(Sensor) (uint64, bool) { return uint64(1000 * g.watts * g.misread), true }
+func (g *steppingGPU) read(sensor Sensor) (uint64, bool) {
+	if sensor == Power {
+		return uint64(1000 * g.watts * g.misread), true
+	}
+	if since := time.Since(g.load) - g.visit; g.visit > 0 && since >= 0 && since < 200*time.Millisecond {
+		return 2, true
+	}
+	return 1, true
+}
 
 // window repeats an operation that takes the given time.
 func (g *steppingGPU) window(t *testing.T, operation, length time.Duration) (energy layout.Energy, err error) {
@@ -44,11 +54,16 @@ func (g *steppingGPU) window(t *testing.T, operation, length time.Duration) (ene
 			return
 		}
 		g.load = time.Now()
+		var outside time.Duration
 		for time.Since(g.load) < Settling+length {
 			time.Sleep(operation)
 			w.Ran()
+			if outside == 0 && time.Since(g.load) > Settling+length/2 {
+				time.Sleep(g.pause)
+				outside = g.pause
+			}
 		}
-		energy, err = w.End(0)
+		energy, err = w.End(outside)
 	})
 	return energy, err
 }
@@ -75,16 +90,28 @@ func TestTheTrueEnergyLiesWithinTheUncertainty(t *testing.T) {
 	}
 }
 
+func TestAPauseBetweenRunsIsWithinTheUncertainty(t *testing.T) {
+	const operation = 100 * time.Microsecond
+	g := &steppingGPU{step: 190 * time.Millisecond, latency: time.Microsecond, watts: 400, misread: 1, pause: 150 * time.Millisecond}
+	e, err := g.window(t, operation, time.Second)
+	got, want := float64(e.Millijoules)/1000/float64(e.Runs), g.watts*operation.Seconds()
+	if bound := float64(e.ErrorPPM) / 1e6; err != nil || 1-want/got > bound || 1-want/got < 0.15 {
+		t.Errorf("%g J ±%.2f%%, want %g J: %v", got, 100*bound, want, err)
+	}
+}
+
 func TestNoEnergyIsBetterThanAWrongOne(t *testing.T) {
 	for cause, test := range map[string]struct {
 		change    func(*steppingGPU)
 		operation time.Duration
 	}{
-		"hardly moved": {func(g *steppingGPU) { g.step = time.Minute }, time.Millisecond},
-		"went back":    {func(g *steppingGPU) { g.idle, g.watts = 1e6, -100 }, time.Millisecond},
-		"disagrees":    {func(g *steppingGPU) { g.misread = 1.7 }, time.Millisecond},
-		"too few runs": {func(*steppingGPU) {}, time.Second},
-		"no counter":   {func(g *steppingGPU) { g.refusal = errors.New("no counter") }, time.Millisecond},
+		"hardly moved":    {func(g *steppingGPU) { g.step = time.Minute }, time.Millisecond},
+		"went back":       {func(g *steppingGPU) { g.idle, g.watts = 1e6, -100 }, time.Millisecond},
+		"disagrees":       {func(g *steppingGPU) { g.misread = 1.7 }, time.Millisecond},
+		"too few runs":    {func(*steppingGPU) {}, time.Second},
+		"between runs":    {func(g *steppingGPU) { g.pause = 600 * time.Millisecond }, time.Millisecond},
+		"other processes": {func(g *steppingGPU) { g.visit = time.Second }, time.Millisecond},
+		"no counter":      {func(g *steppingGPU) { g.refusal = errors.New("no counter") }, time.Millisecond},
 	} {
 		g := &steppingGPU{step: 100 * time.Millisecond, latency: 4 * time.Millisecond, idle: 70, watts: 400, misread: 1}
 		test.change(g)
