@@ -44,7 +44,8 @@ func CreateProgram(dir string, start int64) (*Program, error) {
 	return &Program{s: s}, nil
 }
 
-// WriteLane adds a location on the host. Its spans must nest, and all must end.
+// WriteLane adds a location on the host. Its spans must nest. Those that do not end are
+// given the time of its last event.
 func (p *Program) WriteLane(events iter.Seq[Event]) {
 	s, name := p.s, masterThread
 	if p.lanes > 0 {
@@ -53,17 +54,21 @@ func (p *Program) WriteLane(events iter.Seq[Event]) {
 	p.lanes++
 	t := s.newTrack(otf2.Location{Name: name, Type: otf2.LocationCPUThread, Group: s.process})
 	defer t.close()
+	end := func(e Event) {
+		if t.advance(e.Time); e.Unended {
+			t.number(paramUnended, 1)
+		}
+		t.leave(e.Time)
+	}
 	for e := range events {
 		if !e.Begins {
-			if t.advance(e.Time); e.Unended {
-				t.number(paramUnended, 1)
-			}
-			t.leave(e.Time)
-			continue
-		}
-		if t.enter(e.Time, s.operationRegion(e.Name)); e.ID != 0 {
+			end(e)
+		} else if t.enter(e.Time, s.operationRegion(e.Name)); e.ID != 0 {
 			t.number(layout.ParamOperation, e.ID)
 		}
+	}
+	for range t.open {
+		end(Event{Unended: true})
 	}
 }
 

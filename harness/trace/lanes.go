@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/sparsetrace/sparsetrace/harness/clock"
 	"github.com/sparsetrace/sparsetrace/harness/record"
 )
@@ -95,13 +97,16 @@ func (ls *lanes) vacant() *lane {
 	return l
 }
 
-// stop ends the recording. Its error says what the limits have kept out.
-func (ls *lanes) stop() (missing error) {
+// stop ends the recording, and returns how many spans were still open. Its error says
+// what is missing or mistimed.
+func (ls *lanes) stop() (open int, missing error) {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
 	ls.stopped = true
+	cuts := 0
 	for _, l := range ls.all {
 		l.mu.Lock()
+		open, cuts = open+len(l.open), cuts+l.cuts
 		l.stop(clock.Now())
 		l.stored.tied = l.tagger != nil && !l.untied
 		l.mu.Unlock()
@@ -109,7 +114,11 @@ func (ls *lanes) stop() (missing error) {
 	if ls.refused > 0 {
 		missing = fmt.Errorf("%d spans are left out, because %d other goroutines had one open", ls.refused, maxLocations)
 	}
-	return errors.Join(missing, ls.writer.stop())
+	if cuts > 0 {
+		missing = errors.Join(missing, fmt.Errorf("the times are wrong of %s marked unended: the spans of a goroutine must all end, the innermost first",
+			english.Plural(cuts, "span", "")))
+	}
+	return open, errors.Join(missing, ls.writer.stop())
 }
 
 // ties reports whether a launch with the given tag was made inside the span with that id.

@@ -115,7 +115,7 @@ func TestLaunches(t *testing.T) {
 		gpu.peerCopy(gpu.calls.Add(1), 5)
 		outer.End()
 		gpu.launch(6)
-		otf2test.Must(t, tr.Close())
+		otf2test.WantError(t, tr.Close(), "1 span marked unended")
 		if got := launchers(t, tr.anchor()); !maps.Equal(got, want) {
 			t.Errorf("got  %v\nwant %v", got, want)
 		}

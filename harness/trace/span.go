@@ -49,8 +49,9 @@ func Begin(name string) Span {
 	return span
 }
 
-// End ends the span, and with it any that are still open inside it. Ending a span
-// again, or after its trace was closed, does nothing.
+// End ends the span, and with it any that are still open inside it, which makes
+// [Trace.Close] return an error. Ending a span again, or after its trace was closed,
+// does nothing.
 func (s Span) End() {
 	l := s.lane
 	if l == nil {
@@ -78,6 +79,7 @@ type lane struct {
 	owner  uintptr
 	open   []int // ids, from the outermost span in
 	lastID int
+	cuts   int     // spans that it has ended for the program
 	events []event // not yet given to the writer; nil once the trace is closed
 
 	tagger *cupti.Tagger // nil unless launches are recorded
@@ -108,6 +110,7 @@ func (l *lane) cut(depth int, time int64) {
 	for range l.open[depth:] {
 		l.add(isCut, time)
 	}
+	l.cuts += len(l.open) - depth
 	l.open = l.open[:depth]
 }
 

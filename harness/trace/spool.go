@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"iter"
+	"log"
 	"os"
 	"slices"
 	"sync"
@@ -14,13 +16,14 @@ import (
 // would keep up to 128 MiB of each location in memory.
 //
 // It holds chains of blocks. A block is its length, the offset of the next, and data.
-// The first error makes it keep nothing more.
+// After a failed write it takes nothing more, and keeps what it has.
 type spool struct {
 	mu   sync.Mutex
 	file *os.File
 	size int64
 	data []byte
-	err  error
+
+	writeErr, readErr error
 }
 
 const blockHeader = 16
@@ -47,15 +50,21 @@ func newSpool(dir string) (*spool, error) {
 func (s *spool) append(c *chain, data []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.err != nil {
+	if s.writeErr != nil {
 		return
 	}
 	order := binary.NativeEndian
 	s.data = append(order.AppendUint64(order.AppendUint64(s.data[:0], uint64(len(data))), 0), data...)
-	if _, s.err = s.file.WriteAt(s.data, s.size); c.blocks == 0 {
+	_, err := s.file.WriteAt(s.data, s.size)
+	if c.blocks == 0 {
 		c.first = s.size
-	} else if s.err == nil {
-		_, s.err = s.file.WriteAt(order.AppendUint64(s.data[:0], uint64(s.size)), c.last+blockHeader/2)
+	} else if err == nil {
+		_, err = s.file.WriteAt(order.AppendUint64(s.data[:0], uint64(s.size)), c.last+blockHeader/2)
+	}
+	if err != nil {
+		s.writeErr = fmt.Errorf("the recording stops early: %w", err)
+		log.Print("trace: ", s.writeErr) // Close may be hours away
+		return
 	}
 	c.last, c.blocks = s.size, c.blocks+1
 	s.size += blockHeader + int64(len(data))
@@ -91,7 +100,7 @@ func (s *spool) rows(c chain, width int) iter.Seq[[]int64] {
 func (s *spool) read(offset int64, size int) []byte {
 	s.data = slices.Grow(s.data[:0], size)[:size]
 	_, err := s.file.ReadAt(s.data, offset)
-	if s.err = cmp.Or(s.err, err); s.err != nil {
+	if s.readErr = cmp.Or(s.readErr, err); s.readErr != nil {
 		return nil
 	}
 	return s.data

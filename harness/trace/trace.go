@@ -10,13 +10,16 @@
 package trace
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log"
+	"os"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
+
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/sparsetrace/sparsetrace/harness/clock"
 	"github.com/sparsetrace/sparsetrace/harness/record"
@@ -87,9 +90,9 @@ func start(dir string) (*Trace, error) {
 
 const noLaunches = "GPU launches are not recorded: "
 
-// Close ends the spans that are still open, and writes the trace. If a limit kept
-// something out of it, the rest is written and the error says what is missing.
-// Further calls return the same.
+// Close ends the spans that are still open, and writes the trace. If something is
+// missing from it or mistimed, it is still written and the error says what. If its
+// folder cannot take it, the error names the one that has. Further calls return the same.
 func (t *Trace) Close() error {
 	if err := t.close(); err != nil {
 		return fmt.Errorf("trace: %w", err)
@@ -103,22 +106,46 @@ func (t *Trace) finish() error {
 	defer t.spool.close()
 	current.Store(nil)
 
-	missing := t.lanes.stop()
+	var notes []string
+	warn := func(note string) {
+		log.Print("trace: ", note)
+		notes = append(notes, note)
+	}
+	open, missing := t.lanes.stop()
+	if open > 0 {
+		warn("Close has ended " + english.Plural(open, "span", "") + " that the program had not")
+	}
 	if t.gpu != nil {
 		missing = errors.Join(missing, t.gpu.stop())
-	} else if t.noGPU == nil && cudaIsLoaded() {
-		t.noGPU = errors.New("CUDA was loaded after the trace began; open the GPU first")
-		log.Print("trace: ", noLaunches, t.noGPU)
-	}
-	var notes []string
-	if t.noGPU != nil {
+	} else if t.noGPU != nil {
 		notes = append(notes, noLaunches+t.noGPU.Error())
+	} else if cudaIsLoaded() {
+		warn(noLaunches + "CUDA was loaded after the trace began; open the GPU first")
 	}
-	if missing != nil {
+	if missing = errors.Join(missing, t.spool.writeErr); missing != nil {
 		notes = append(notes, missing.Error())
 	}
 
-	out, err := record.CreateProgram(t.dir, t.start)
+	err := t.write(t.dir, notes)
+	if err == nil {
+		return missing
+	}
+	// The recording cannot be made again, so it goes wherever there is room.
+	parent := os.TempDir()
+	if errors.Is(err, fs.ErrExist) {
+		parent = t.dir // another process has written there since Start
+	}
+	if spare, failure := os.MkdirTemp(parent, "trace-"); failure == nil && t.write(spare, notes) == nil {
+		err = fmt.Errorf("%w; the trace is in %s instead", err, spare)
+	} else if failure == nil {
+		_ = os.Remove(spare)
+	}
+	return errors.Join(err, missing)
+}
+
+// write turns the spool into an archive in dir, or leaves nothing there.
+func (t *Trace) write(dir string, notes []string) error {
+	out, err := record.CreateProgram(dir, t.start)
 	if err != nil {
 		return err
 	}
@@ -127,8 +154,8 @@ func (t *Trace) finish() error {
 	if t.gpu != nil {
 		t.gpu.write(out, t.lanes.ties)
 	}
-	if err := t.spool.err; err != nil {
+	if err := t.spool.readErr; err != nil {
 		return err
 	}
-	return cmp.Or(out.Close(notes), missing)
+	return out.Close(notes)
 }

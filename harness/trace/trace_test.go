@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/sparsetrace/sparsetrace/harness/clock"
@@ -132,7 +133,12 @@ func TestMisuseDoesNoHarm(t *testing.T) {
 	if _, err := Start(t.TempDir()); !errors.Is(err, errRunning) {
 		t.Errorf("a second Start: %v", err)
 	}
-	otf2test.Must(t, tr.Close(), tr.Close())
+	for range 2 {
+		otf2test.WantError(t, tr.Close(), "the times are wrong of 1 span marked unended")
+	}
+	if got := open(t, tr.anchor()).Description; !strings.Contains(got, "Close has ended 1 span") {
+		t.Errorf("the description is %q", got)
+	}
 	if _, err := Start(tr.dir); !errors.Is(err, fs.ErrExist) {
 		t.Errorf("a Start over a trace: %v", err)
 	}
@@ -158,7 +164,7 @@ func TestALoopThatNeverEndsItsSpansLosesNone(t *testing.T) {
 	if depth := len(tr.lanes.all[0].open); depth != maxDepth {
 		t.Errorf("%d spans are open", depth)
 	}
-	otf2test.Must(t, tr.Close())
+	otf2test.WantError(t, tr.Close(), "wrong of 2,000 spans")
 	if got := calls(t, tr.anchor())["leak"]; got != 3*maxDepth {
 		t.Errorf("%d spans", got)
 	}
@@ -262,16 +268,54 @@ func TestTooManyGoroutinesAreReported(t *testing.T) {
 			l.mu.Unlock()
 		}
 	}
-	otf2test.WantError(t, ls.stop(), "2 spans are left out")
+	_, err = ls.stop()
+	otf2test.WantError(t, err, "2 spans are left out")
 }
 
-func TestAFailedSpoolIsAnError(t *testing.T) {
+func TestADiskThatWasFullCostsOnlyTheRest(t *testing.T) {
 	tr := startTrace(t)
-	tr.spool.close()
-	for range 2 * spareBatches * batchEvents {
+	var limit syscall.Rlimit
+	otf2test.Must(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit), syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 50_000, Max: limit.Max}))
+	outer := Begin("outer")
+	const spans = 2 * spareBatches * batchEvents
+	for range spans {
 		Begin("x").End()
 	}
-	otf2test.WantError(t, tr.Close(), "file already closed")
+	outer.End()
+	otf2test.Must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit))
+	otf2test.WantError(t, tr.Close(), "the recording stops early")
+	otf2test.Check(t, tr.anchor())
+	if got := spansOf(t, tr.anchor()); len(got) < 1000 || len(got) >= spans || outline(got[:2]) != "outer! outer/x" {
+		t.Errorf("%d spans", len(got))
+	}
+}
+
+func TestATraceThatItsFolderCannotTakeGoesElsewhere(t *testing.T) {
+	for cause, spoil := range map[string]func(tr *Trace) (parent string, _ error){
+		"exists": func(tr *Trace) (string, error) { return tr.dir, os.WriteFile(tr.anchor(), nil, 0o666) },
+		"not a directory": func(tr *Trace) (string, error) {
+			t.Setenv("TMPDIR", t.TempDir())
+			return os.TempDir(), errors.Join(os.Remove(tr.dir), os.WriteFile(tr.dir, nil, 0o666))
+		},
+	} {
+		tr := startTrace(t)
+		Begin("x").End()
+		parent, err := spoil(tr)
+		otf2test.Must(t, err)
+		otf2test.WantError(t, tr.Close(), cause)
+		found, _ := filepath.Glob(filepath.Join(parent, "trace-*", layout.AnchorFile))
+		if len(found) != 1 || calls(t, found[0])["x"] != 1 || !strings.Contains(tr.Close().Error(), filepath.Dir(found[0])) {
+			t.Errorf("%v, and the traces are %q", tr.Close(), found)
+		}
+	}
+}
+
+func TestAnUnreadableSpoolLeavesNoTrace(t *testing.T) {
+	tr := startTrace(t)
+	t.Setenv("TMPDIR", tr.dir)
+	Begin("x").End()
+	tr.spool.readErr = syscall.EIO
+	otf2test.WantError(t, tr.Close(), "input/output error")
 	if entries, _ := os.ReadDir(tr.dir); len(entries) > 0 {
 		t.Errorf("the folder holds %v", entries)
 	}

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -183,11 +184,21 @@ func (lib *library) collect(flush uint32, tags *tagTable) ([]activity.Record, in
 
 // clockOffset returns what must be added to a time of CUPTI's. Its clock can be
 // stepped, so the offset is taken anew for each batch of records.
-func (lib *library) clockOffset() (int64, error) {
-	var theirs uint64
-	before := clock.Now()
-	result := lib.timestamp(&theirs)
-	return before + (clock.Now()-before)/2 - int64(theirs), lib.check("read clock", result)
+func (lib *library) clockOffset() (offset int64, _ error) {
+	// In a busy program a goroutine can wait milliseconds to go on after one call.
+	const tries = 3
+	quickest := int64(math.MaxInt64)
+	for range tries {
+		var theirs uint64
+		before := clock.Now()
+		result := lib.timestamp(&theirs)
+		if took := clock.Now() - before; result != 0 {
+			return 0, lib.check("read clock", result)
+		} else if took < quickest {
+			quickest, offset = took, before+took/2-int64(theirs)
+		}
+	}
+	return offset, nil
 }
 
 func (s source) Close() error {

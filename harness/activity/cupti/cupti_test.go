@@ -118,3 +118,17 @@ func TestAgainstTheHeaders(t *testing.T) {
 		}
 	})
 }
+
+func TestAHeldUpReadingOfTheClockIsIgnored(t *testing.T) {
+	const lead, delay = int64(time.Hour), 400 * time.Millisecond
+	wait := delay
+	lib := &library{timestamp: func(now *uint64) uint32 {
+		*now = uint64(clock.Now() + lead)
+		time.Sleep(wait)
+		wait = 0
+		return 0
+	}}
+	if offset, err := lib.clockOffset(); err != nil || time.Duration(offset+lead).Abs() > delay/4 {
+		t.Errorf("the offset is wrong by %v: %v", time.Duration(offset+lead), err)
+	}
+}
