@@ -218,3 +218,32 @@ func TestDamagedFilesAreSurvived(t *testing.T) {
 		otf2test.Must(t, os.WriteFile(path, whole, 0o666))
 	}
 }
+
+// The headers and ends of later chunks are read only in long files, and by seeking.
+func TestDamageBetweenChunksIsSurvived(t *testing.T) {
+	const chunk, events = 4 << 20, 3500
+	w := otf2test.New(t)
+	_, out := w.Thread()
+	member := w.MetricMembers.Add(otf2.MetricMember{ValueType: otf2.TypeUint64})
+	metric := w.Metrics.Add(otf2.MetricClass{Members: slices.Repeat([]otf2.MetricMemberRef{member}, 255)})
+	for i := range uint64(events) {
+		otf2test.Must(t, out.Metric(i, metric, slices.Repeat([]otf2.Value{otf2.Uint64(1 << 60)}, 255)))
+	}
+	if w.Finish(); !survive(t, w.Anchor, events, "whole") {
+		t.Fatal(otf2.Validate(w.Anchor))
+	}
+	path := strings.TrimSuffix(w.Anchor, ".otf2") + "/0.evt"
+	for _, at := range []int{0, 1, 2, 10, 17, 18, 27, 28, 30, 36} {
+		for _, start := range []int{chunk, 2 * chunk} {
+			flip := func(b []byte) []byte {
+				b[start+at] ^= 0x85
+				return b
+			}
+			edit(t, path, flip)
+			if what := fmt.Sprint("damaged at ", start+at); survive(t, w.Anchor, events, what) {
+				t.Errorf("%s, it passes", what)
+			}
+			edit(t, path, flip)
+		}
+	}
+}

@@ -51,7 +51,7 @@ func Inspect(anchor string) (Findings, error) {
 		d.flaws = append(d.flaws, err)
 	}
 	found := Findings{
-		Faults:    slices.Concat(d.faults, r.faults(), d.flaws, r.checkNumbering(), r.checkLocationGroups(), markers.faults(&r.Definitions)),
+		Faults:    slices.Concat(d.faults, r.faults(), d.flaws, r.checkNumbering(), r.checkLocationGroups(), r.checkComms(), markers.faults(&r.Definitions)),
 		Locations: r.Locations.Len(),
 		Skipped:   r.SkippedDefinitions + markers.Skipped,
 	}
@@ -89,7 +89,7 @@ func (r *Reader) checkSkipped(n uint64, what string) error {
 // checkNumbering checks the kinds whose references must count 0, 1, 2...
 func (r *Reader) checkNumbering() (f faults) {
 	for kind := range refKinds {
-		if kind == refString || kind == refLocation || kind == refComm {
+		if kind == refString || kind == refLocation {
 			continue
 		}
 		table := r.table(kind)
@@ -97,6 +97,22 @@ func (r *Reader) checkNumbering() (f faults) {
 			if id := table.idAt(i); id != uint64(i) {
 				f.addf("%s %d is defined where %d is due", kind, id, i)
 				break
+			}
+		}
+	}
+	return f
+}
+
+// checkComms checks that ranks can be traced to locations.
+func (r *Reader) checkComms() (f faults) {
+	for ref, comm := range r.Comms.All() {
+		groups := []GroupRef{comm.Group}
+		if comm.Inter {
+			groups = append(groups, comm.OtherGroup)
+		}
+		for _, id := range groups {
+			if group, ok := r.Groups.Get(id); ok && group.Type != GroupCommGroup && group.Type != GroupCommSelf {
+				f.addf("communicator %d: its group %d is of type %s, which has no ranks", ref, id, group.Type)
 			}
 		}
 	}

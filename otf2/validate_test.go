@@ -60,6 +60,10 @@ func TestValidateStructure(t *testing.T) {
 			w.LocationGroups.Add(otf2.LocationGroup{Type: otf2.LocationGroupAccelerator})
 			return nil
 		},
+		"communicator 0: its group 0 is of type Regions": func(w trace) error {
+			w.Comms.Update(0, func(c *otf2.Comm) { c.Group = 0 })
+			return nil
+		},
 		"no process created": func(w trace) error {
 			w.LocationGroups.Update(1, func(g *otf2.LocationGroup) { g.Creator = otf2.NoLocationGroup })
 			return nil
