@@ -48,12 +48,11 @@ func (g *steppingGPU) window(t *testing.T, operation, length time.Duration) (ene
 	synctest.Test(t, func(*testing.T) {
 		g.firstStep = time.Now()
 		time.Sleep(time.Second + operation) // which shifts the load against the steps
-		g.load = time.Now()
+		g.load = time.Now().Add(g.latency) // when the window has opened
 		var w *EnergyWindow
 		if w, err = (&Monitor{gpu: g}).BeginEnergy(); err != nil {
 			return
 		}
-		g.load = time.Now()
 		var outside time.Duration
 		for time.Since(g.load) < Settling+length {
 			time.Sleep(operation)
