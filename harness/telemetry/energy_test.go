@@ -48,7 +48,7 @@ func (g *steppingGPU) window(t *testing.T, operation, length time.Duration) (ene
 	synctest.Test(t, func(*testing.T) {
 		g.firstStep = time.Now()
 		time.Sleep(time.Second + operation) // which shifts the load against the steps
-		g.load = time.Now().Add(g.latency) // when the window has opened
+		g.load = time.Now().Add(g.latency)  // when the window has opened
 		var w *EnergyWindow
 		if w, err = (&Monitor{gpu: g}).BeginEnergy(); err != nil {
 			return
