@@ -45,12 +45,14 @@ func TestWalk(t *testing.T) {
 	tr.Clock.Resolution = 5e8
 	_, w := tr.Thread()
 	outer, inner := tr.Region("outer"), tr.Region("inner")
+	context := tr.CallingContexts.Add(otf2.CallingContext{Region: inner, Source: otf2.NoSourceCodeLocation, Parent: otf2.NoCallingContext})
 	n := tr.Parameters.Intern(otf2.Parameter{Name: "n", Type: otf2.ParameterTypeInt64})
 	member := tr.MetricMembers.Intern(otf2.MetricMember{Name: "heap", Unit: "B", ValueType: otf2.TypeDouble, Mode: otf2.MetricAbsolutePoint, Base: otf2.BaseBinary, Exponent: 10})
 	heap := tr.Metrics.Intern(otf2.MetricClass{Members: []otf2.MetricMemberRef{member}, Occurrence: otf2.MetricAsynchronous})
 	otf2test.Must(t,
 		w.Enter(100, outer), w.ParameterInt(100, n, 1),
-		w.Enter(101, inner), w.Leave(103, inner),
+		w.Write(otf2.Event{Time: 101, Record: otf2.CallingContextEnter{Context: context, UnwindDistance: 2}}),
+		w.Write(otf2.Event{Time: 103, Record: otf2.CallingContextLeave{Context: context}}),
 		w.ParameterInt(104, n, -2),
 		w.Metric(104, heap, []otf2.Value{otf2.Double(1.5)}), w.Metric(104, heap, []otf2.Value{otf2.Double(math.NaN())}),
 		w.Leave(105, outer))

@@ -65,6 +65,13 @@ func (w *walker) add(event otf2.Event) error {
 	if w.now, fits = w.nanoseconds(event.Time); !fits {
 		return errors.New("its time does not fit in 64 bits")
 	}
+	// Tools that unwind the stack name a calling context in place of its region.
+	switch e := event.Record.(type) {
+	case otf2.CallingContextEnter:
+		event.Record = otf2.Enter{Region: w.regionOf(e.Context)}
+	case otf2.CallingContextLeave:
+		event.Record = otf2.Leave{Region: w.regionOf(e.Context)}
+	}
 	switch e := event.Record.(type) {
 	case otf2.Enter:
 		region, defined := w.r.Regions.Get(e.Region)
@@ -98,6 +105,13 @@ func (w *walker) add(event otf2.Event) error {
 		w.read(e)
 	}
 	return nil
+}
+
+func (w *walker) regionOf(ref otf2.CallingContextRef) otf2.RegionRef {
+	if context, ok := w.r.CallingContexts.Get(ref); ok {
+		return context.Region
+	}
+	return noRegion
 }
 
 func (w *walker) inside(region otf2.RegionRef) bool {
