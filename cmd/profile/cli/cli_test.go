@@ -171,8 +171,8 @@ func TestOtherProgramsTraces(t *testing.T) {
 		t.Skip("needs the sample traces")
 	}
 	w := newWorkspace(t)
-	_, stderr := w.profile(exitError, "report", trace)
-	w.wantAll(stderr, "try --regions")
+	report, _ := w.profile(exitOK, "report", trace)
+	w.wantAll(report, "Written by Score-P", "cuLaunchKernel")
 	stdout, _ := w.profile(exitOK, "report --regions --format csv", trace)
 	w.wantAll(stdout, "region,calls,inclusive_ns,exclusive_ns\n", "\ncuLaunchKernel,17,")
 }
