@@ -16,11 +16,12 @@ type Report struct {
 	Format  string `json:"format"`
 	Version int    `json:"version"`
 
-	Creator    string `json:"creator"`
-	OTF2       string `json:"otf2"` // the version that wrote it
-	Locations  int    `json:"locations"`
-	Events     uint64 `json:"events"`
-	DurationNS *int64 `json:"duration_ns"`
+	Creator     string `json:"creator"`
+	Description string `json:"description"`
+	OTF2        string `json:"otf2"` // the version that wrote it
+	Locations   int    `json:"locations"`
+	Events      uint64 `json:"events"`
+	DurationNS  *int64 `json:"duration_ns"`
 
 	Regions  []Region       `json:"regions"`
 	Metrics  []Metric       `json:"metrics"`
@@ -54,7 +55,8 @@ func Read(anchor string) (*Report, error) {
 	}
 	report := &Report{
 		Format: "sparsetrace-trace", Version: 1,
-		Creator: r.Creator, OTF2: fmt.Sprintf("%d.%d.%d", r.Version[0], r.Version[1], r.Version[2]), Locations: r.Locations.Len(),
+		Creator: r.Creator, Description: r.Description,
+		OTF2: fmt.Sprintf("%d.%d.%d", r.Version[0], r.Version[1], r.Version[2]), Locations: r.Locations.Len(),
 		Regions: []Region{}, Metrics: []Metric{}, Mappings: []MappingTable{}, Faults: []string{},
 	}
 	if length, ok := r.Clock.Duration(r.Clock.Length); ok {

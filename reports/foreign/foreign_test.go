@@ -15,7 +15,7 @@ import (
 
 func sample(t *testing.T) *Report {
 	w := otf2test.New(t)
-	w.Creator = "tool|1"
+	w.Creator, w.Description = "tool|1", "one\nstopped\x1b early"
 	metric := func(member otf2.MetricMember) otf2.MetricRef {
 		return w.Metrics.Add(otf2.MetricClass{Members: []otf2.MetricMemberRef{w.MetricMembers.Add(member)}})
 	}
@@ -68,7 +68,7 @@ mapping,Comm,,,,,,sparse,,,,,,0,1,1
 	}
 	for format, lines := range map[string][]string{
 		"table": {
-			"=main 1 2.00µs 2.00µs 100%", "open 1 - - -", `location 1: region "open" is entered and never left`,
+			`one stopped\x1b early`, "=main 1 2.00µs 2.00µs 100%", "open 1 - - -", `location 1: region "open" is entered and never left`,
 			"heat node host C 2 -1.5 0.5 2.5 -", "1 dense, 1 sparse", "String dense 1 2 1 2",
 		},
 		"markdown": {`Written by tool\|1`, "### Mapping tables", "| sent | each location | B | 2 | 1,024 | 1,536 | 2,048 | 3,072 |"},

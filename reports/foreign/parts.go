@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
@@ -24,7 +25,9 @@ func (r *Report) Parts() []reports.Part {
 	if r.DurationNS != nil && *r.DurationNS > 0 {
 		summary += ", " + reports.Duration(float64(*r.DurationNS))
 	}
-	return []reports.Part{{Lines: []string{summary}}, r.regionPart(), r.metricPart(), r.mappingPart()}
+	// Tracers put their warnings in the description.
+	lines := append([]string{summary}, strings.FieldsFunc(r.Description, func(c rune) bool { return c == '\n' })...)
+	return []reports.Part{{Lines: lines}, r.regionPart(), r.metricPart(), r.mappingPart()}
 }
 
 func (r *Report) regionPart() reports.Part {
