@@ -15,13 +15,25 @@ import (
 // of 256 terms if that is more, none of which is much larger than a typical element. That
 // bound is widened where want's size suggests a result for each entry, or several for each line.
 func Estimate(want tensor.Tensor, a tensor.Sparse) tensor.Tensor {
+	return (&Estimator{Matrix: a}).Estimate(want)
+}
+
+// An Estimator reads its matrix once for any number of estimates.
+type Estimator struct {
+	Matrix tensor.Sparse
+	lines  [2]lines
+}
+
+// Estimate is [Estimate] for the estimator's matrix.
+func (m *Estimator) Estimate(want tensor.Tensor) tensor.Tensor {
+	a := m.Matrix
 	if unit(want.DType()) == 0 || want.Len() == 0 {
 		return tensor.Tensor{}
 	}
 	e := estimate{unit(want.DType()), magnitudes(want), make([]float64, want.Len())}
 	shape, isMatrix := want.Shape(), len(a.Shape) == 2
 	if isMatrix && len(shape) > 0 && slices.Contains(a.Shape, shape[0]) {
-		e.allowLines(linesOf(a, shape[0]), false)
+		e.allowLines(m.linesOf(shape[0]), false)
 		return tensor.Of(e.bounds)
 	}
 	terms, typical := max(256, float64(a.Stored()/want.Len())), median(e.sizes)
@@ -31,7 +43,7 @@ func Estimate(want tensor.Tensor, a tensor.Sparse) tensor.Tensor {
 	if want.Len() == a.Stored() {
 		e.allowEntries(terms, magnitudes(a.Values))
 	} else if isMatrix {
-		e.allowLikeliestLines(a)
+		e.allowLikeliestLines(m)
 	}
 	return tensor.Of(e.bounds)
 }
@@ -64,14 +76,14 @@ func (e estimate) allowEntries(terms float64, entries []float64) {
 }
 
 // allowLikeliestLines takes the layout in which the sizes follow the norms most closely.
-func (e estimate) allowLikeliestLines(a tensor.Sparse) {
+func (e estimate) allowLikeliestLines(m *Estimator) {
 	var best lines
 	least, byColumns := math.Inf(1), false
-	for _, count := range slices.Compact(slices.Clone(a.Shape)) {
+	for _, count := range m.Matrix.Shape {
 		if count == 0 || len(e.sizes)%count != 0 {
 			continue
 		}
-		l := linesOf(a, count)
+		l := m.linesOf(count)
 		for _, columnMajor := range []bool{false, true} {
 			if gain := e.gain(l, columnMajor); gain < least {
 				best, least, byColumns = l, gain, columnMajor
@@ -116,7 +128,12 @@ func (e estimate) lineOf(i int, l lines, columnMajor bool) int {
 type lines struct{ terms, norms []float64 }
 
 // linesOf measures along the axis that has count lines, or takes the larger of the two if both do.
-func linesOf(a tensor.Sparse, count int) lines {
+func (m *Estimator) linesOf(count int) lines {
+	a := m.Matrix
+	first := slices.Index(a.Shape, count)
+	if m.lines[first].norms != nil {
+		return m.lines[first]
+	}
 	var axes [2]lines
 	for axis, extent := range a.Shape {
 		if extent == count {
@@ -134,10 +151,11 @@ func linesOf(a tensor.Sparse, count int) lines {
 			}
 		}
 	}
-	l := axes[slices.Index(a.Shape, count)]
+	l := axes[first]
 	for line := range axes[1].norms {
 		l.terms[line], l.norms[line] = max(l.terms[line], axes[1].terms[line]), max(l.norms[line], axes[1].norms[line])
 	}
+	m.lines[first] = l
 	return l
 }
 

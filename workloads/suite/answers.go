@@ -158,12 +158,12 @@ func (r *resolver) estimate(result tensor.Tensor, out *array) (want, bound tenso
 		result = want
 	}
 	result, err = result.Reshape(out.shape...)
-	return want, reference.Estimate(result, r.env.Input.Sparse), err
+	return want, r.memo().estimator.Estimate(result), err
 }
 
 // planOperation answers with what another operation leaves in its array of the same name.
 func (r *resolver) planOperation(out *array, op *operation) (*answer, error) {
-	other := &resolver{suite: r.suite, point: op.nearest(r.point), env: r.env, gpu: r.gpu, operands: r.operands}
+	other := &resolver{suite: r.suite, point: op.nearest(r.point), env: r.env, gpu: r.gpu}
 	k, err := other.resolve()
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", op.name, err)

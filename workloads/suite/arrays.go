@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
-	"sync"
 
 	"github.com/sparsetrace/sparsetrace/harness/params"
 	"github.com/sparsetrace/sparsetrace/kernels/hostmem"
@@ -59,20 +58,6 @@ func (r *resolver) matrixArray(name string) *array {
 		})
 	}
 	return ids
-}
-
-// sharedArray returns build, but so that it runs once for all the points and rounds of a run.
-func (r *resolver) sharedArray(key string, build func() (tensor.Tensor, error)) func() (tensor.Tensor, error) {
-	return sync.OnceValues(func() (tensor.Tensor, error) {
-		shared, err := r.operands("suite "+key, func() ([]tensor.Tensor, error) {
-			t, err := build()
-			return []tensor.Tensor{t}, err
-		})
-		if err != nil {
-			return tensor.Tensor{}, err
-		}
-		return shared[0], nil
-	})
 }
 
 func (r *resolver) array(name string, spec arraySpec) (*array, error) {

@@ -51,8 +51,7 @@ func (r *resolver) planChecks(k *params.Kernels) (func() error, error) {
 		}
 		b.Want = tensor.New(b.DType, 0) // until it is needed
 		steps = append(steps, func() error {
-			// An answer takes far longer than its kernel, and most points of a sweep have the same.
-			shared, err := r.operands(fmt.Sprint("suite answer ", out.dtype, out.shape, answer.key), func() ([]tensor.Tensor, error) {
+			shared, err := r.memo().get(fmt.Sprint("answer ", out.dtype, out.shape, answer.key), func() ([]tensor.Tensor, error) {
 				want, bound, err := answer.solve()
 				return []tensor.Tensor{want, bound}, err
 			})

@@ -24,9 +24,6 @@ type resolver struct {
 	env *harness.Env
 	gpu driver.Info
 
-	// operands is [harness.Env.Operands], or what stands for it outside a run.
-	operands func(name string, build func() ([]tensor.Tensor, error)) ([]tensor.Tensor, error)
-
 	known   map[string]any // the lets and arrays that have been evaluated
 	pending []string       // those being evaluated
 }

@@ -22,7 +22,6 @@ import (
 	"github.com/sparsetrace/sparsetrace/harness/params"
 	"github.com/sparsetrace/sparsetrace/kernels/cuda/driver"
 	"github.com/sparsetrace/sparsetrace/kernels/expr"
-	"github.com/sparsetrace/sparsetrace/kernels/tensor"
 	"github.com/sparsetrace/sparsetrace/workloads/generate"
 	"github.com/sparsetrace/sparsetrace/workloads/suite/execute"
 )
@@ -46,7 +45,7 @@ type Suite struct {
 	operations                       []*operation
 	points                           []point
 	byName                           map[string]point
-	compiled                         memo
+	latest                           memo
 }
 
 // Open reads a suite file and the source files that it names.
@@ -227,7 +226,7 @@ func (s *Suite) workload(p point) harness.Workload {
 }
 
 func (s *Suite) prepare(p point, env *harness.Env) (*harness.Operation, error) {
-	r := &resolver{suite: s, point: p, env: env, gpu: env.GPU.Info(), operands: env.Operands}
+	r := &resolver{suite: s, point: p, env: env, gpu: env.GPU.Info()}
 	k, err := r.resolve()
 	if err != nil {
 		return nil, err
@@ -270,30 +269,10 @@ func (s *Suite) Compile(workload string, input *harness.Input, gpu driver.Info) 
 	if err != nil {
 		return nil, false, err
 	}
-	r := &resolver{suite: s, point: p, env: &harness.Env{Input: input}, gpu: gpu, operands: s.compiled.operands}
-	if s.compiled.input != input {
-		s.compiled = memo{input, map[string][]tensor.Tensor{}}
-	}
+	r := &resolver{suite: s, point: p, env: &harness.Env{Input: input}, gpu: gpu}
 	if k, err = r.resolve(); err != nil {
 		return nil, false, err
 	}
 	answer, err := r.planChecks(k)
 	return k, answer != nil, err
-}
-
-// A memo keeps the arrays that were read for the latest input.
-type memo struct {
-	input  *harness.Input
-	arrays map[string][]tensor.Tensor
-}
-
-func (m *memo) operands(name string, build func() ([]tensor.Tensor, error)) ([]tensor.Tensor, error) {
-	if m.arrays[name] == nil {
-		built, err := build()
-		if err != nil {
-			return nil, err
-		}
-		m.arrays[name] = built
-	}
-	return m.arrays[name], nil
 }

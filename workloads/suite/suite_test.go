@@ -287,9 +287,9 @@ arrays.y.output = "rows, k"
 launch = "spmm<T, I><<<longest_row, block>>>(rows, k, indptr, row_ids, data, x, y)"
 check.y = "A @ x"`)
 	must(t, err)
-	env, shared := &harness.Env{Input: load(t, "banded:4x3", tensor.Float32)}, memo{arrays: map[string][]tensor.Tensor{}}
+	env := &harness.Env{Input: load(t, "banded:4x3", tensor.Float32)}
 	for _, p := range s.points {
-		r := &resolver{suite: s, point: p, env: env, gpu: driver.Info{Arch: 90}, operands: shared.operands}
+		r := &resolver{suite: s, point: p, env: env, gpu: driver.Info{Arch: 90}}
 		k, err := r.resolve()
 		must(t, err)
 		answer, err := r.planChecks(k)
@@ -299,8 +299,8 @@ check.y = "A @ x"`)
 		}
 	}
 	// The longest row, and an x and an answer for each k.
-	if len(shared.arrays) != 5 {
-		t.Errorf("four points built %q", sortedKeys(shared.arrays))
+	if len(s.latest.arrays) != 5 {
+		t.Errorf("four points built %q", sortedKeys(s.latest.arrays))
 	}
 }
 
