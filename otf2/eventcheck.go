@@ -66,21 +66,25 @@ func (r *Reader) inspectLocation(location LocationRef) (found Findings) {
 
 // follow checks each event. It fails if it cannot reach the last.
 func (c *eventChecker) follow(s *stream) error {
-	for {
-		previous := s.last
-		e, ok, err := s.next()
-		if !ok {
-			if _, miscounted := errors.AsType[countError](err); err != nil && !miscounted {
-				return err
-			}
+	check := func(e Event, _ error) bool {
+		c.event, c.number = e, s.count
+		c.check()
+		return len(c.open) <= maxDepth
+	}
+	err := s.each(check)
+	for early, ok := errors.AsType[timeError](err); ok; early, ok = errors.AsType[timeError](err) {
+		more := check(early.event, nil)
+		c.notef("it is before the previous event, at tick %d", early.previous)
+		if !more {
 			break
 		}
-		if c.event, c.number = e, s.count; err != nil {
-			c.notef("it is before the previous event, at tick %d", previous)
-		}
-		if c.check(); len(c.open) > maxDepth {
-			return fmt.Errorf("event %d: spans nest over %d deep", c.number, maxDepth)
-		}
+		err = s.each(check)
+	}
+	if len(c.open) > maxDepth {
+		return fmt.Errorf("event %d: spans nest over %d deep", c.number, maxDepth)
+	}
+	if _, miscounted := errors.AsType[countError](err); err != nil && !miscounted {
+		return err
 	}
 	for _, open := range c.open {
 		c.event, c.number = Event{Time: open.time, Record: Enter{open.region}}, open.number

@@ -24,14 +24,8 @@ func (r *Reader) events(location LocationRef, v view) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
 		s := r.newStream(location, v, make([]capi.Record, capi.BatchCap))
 		defer s.close()
-		for {
-			e, ok, err := s.next()
-			if err != nil {
-				yield(Event{}, r.errorAt(location, err))
-			}
-			if err != nil || !ok || !yield(e, nil) {
-				return
-			}
+		if err := s.each(yield); err != nil {
+			yield(Event{}, r.errorAt(location, err))
 		}
 	}
 }
@@ -51,16 +45,28 @@ func (r *Reader) newStream(location LocationRef, v view, batch []capi.Record) *s
 	return &stream{cursor: cursor{Reader: r, location: location, view: v, sink: capi.NewSink(batch)}, batch: batch}
 }
 
-// next returns the next event, or false at the end. An event that goes back in time comes with an error.
-func (s *stream) next() (Event, bool, error) {
-	for len(s.pending) == 0 {
+// each yields events, with a nil error, until yield returns false or they end.
+// After a timeError it can be called again.
+func (s *stream) each(yield func(Event, error) bool) error {
+	for {
+		if more, err := s.decode(yield); err != nil || !more {
+			return err
+		}
 		if more, err := s.read(capi.BatchLen); err != nil || !more {
-			return Event{}, false, s.end(err)
+			return s.end(err)
 		}
 		s.pending = s.batch[:s.sink.Len]
 	}
-	e, err := s.decode()
-	return e, true, err
+}
+
+// A timeError holds an event that is earlier than the one before it.
+type timeError struct {
+	event            Event
+	number, previous uint64
+}
+
+func (e timeError) Error() string {
+	return fmt.Sprintf("event %d: %v", e.number, errTimeOrder(e.event.Time, e.previous))
 }
 
 // end notes, after the last event, how many were skipped.
@@ -71,11 +77,12 @@ func (s *stream) end(err error) error {
 	return err
 }
 
-// decode takes an event from the pending records.
-func (s *stream) decode() (Event, error) {
-	for i := 0; ; i++ {
+// decode yields the events in the pending records, and reports whether yield wants more.
+func (s *stream) decode(yield func(Event, error) bool) (bool, error) {
+	records := s.pending
+	for i := range records {
 		var record Record
-		r := &s.pending[i]
+		r := &records[i]
 		switch r.Kind {
 		case capi.KindAttribute:
 			s.attributes.add(AttributeValue{AttributeRef(r.Args[2]), fromUnion(Type(r.Args[0]), r.Args[1])})
@@ -94,13 +101,18 @@ func (s *stream) decode() (Event, error) {
 		default:
 			record = decodePlain(r.Kind, &r.Args)
 		}
-		e, previous := Event{r.Time, record, s.attributes.take()}, s.last
-		s.pending, s.count, s.last = s.pending[i+1:], s.count+1, r.Time
-		if e.Time < previous {
-			return e, fmt.Errorf("event %d: %w", s.count, errTimeOrder(e.Time, previous))
+		previous := s.last
+		if s.count, s.last = s.count+1, r.Time; r.Time < previous {
+			s.pending = records[i+1:]
+			return false, timeError{Event{r.Time, record, s.attributes.take()}, s.count, previous}
 		}
-		return e, nil
+		if !yield(Event{r.Time, record, s.attributes.take()}, nil) {
+			s.pending = records[i+1:]
+			return false, nil
+		}
 	}
+	s.pending = nil
+	return true, nil
 }
 
 // A slab cuts many short slices from one allocation. Its elements are the slice in the making.

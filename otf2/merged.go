@@ -1,7 +1,6 @@
 package otf2
 
 import (
-	"cmp"
 	"container/heap"
 	"iter"
 	"slices"
@@ -78,7 +77,7 @@ type merger struct {
 }
 
 // advance gives l its next head, and reports false if it has none.
-func (m *merger) advance(l *lane) (_ bool, err error) {
+func (m *merger) advance(l *lane) (bool, error) {
 	for len(l.pending) == 0 {
 		if l.file != nil && l.ended() {
 			m.release(l)
@@ -89,7 +88,10 @@ func (m *merger) advance(l *lane) (_ bool, err error) {
 			return false, err
 		}
 	}
-	l.head, err = l.decode()
+	_, err := l.decode(func(e Event, _ error) bool {
+		l.head = e
+		return false
+	})
 	return true, err
 }
 
@@ -140,7 +142,8 @@ func (h laneHeap) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
 func (h *laneHeap) Push(l any)   { *h = append(*h, l.(*lane)) }
 
 func (h laneHeap) Less(i, j int) bool {
-	return cmp.Or(cmp.Compare(h[i].head.Time, h[j].head.Time), cmp.Compare(h[i].location, h[j].location)) < 0
+	a, b := h[i], h[j]
+	return a.head.Time < b.head.Time || a.head.Time == b.head.Time && a.location < b.location
 }
 
 func (h *laneHeap) Pop() any {

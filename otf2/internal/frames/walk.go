@@ -95,12 +95,19 @@ func (f *File) walk(b []byte, n int, order binary.ByteOrder) (int, error) {
 // skipSpans passes the Enter and Leave events at b[i:] that have a timestamp, as most events do.
 func skipSpans(b []byte, i int) (next int, count uint64) {
 	const longest = 9 + 2 + 4 // the timestamp, the type and size, and the region
+	size := byte(0)
 	for ; i < len(b)-longest; count++ {
 		event := (*[longest]byte)(b[i:])
-		if event[0] != timestampMark || event[9]&^1 != enterMark || event[10] > 4 {
+		if event[0] != timestampMark || event[9]&^1 != enterMark {
 			break
 		}
-		i += 11 + int(event[10])
+		// Guessing that the size repeats lets the processor run ahead of the load.
+		if event[10] != size {
+			if size = event[10]; size > 4 {
+				break
+			}
+		}
+		i += 11 + int(size)
 	}
 	return i, count
 }
