@@ -122,8 +122,10 @@ func (c *cursor) open() (err error) {
 	steps.do(readerOpenEvtFiles, c.session.handle)
 	c.reader = steps.new(getEvtReader, c.session.handle, c.location)
 	steps.do(setEvtCallbacks, c.reader, set, c.sink)
-	steps.do(applyMappings, c.reader, c.view != rawEvents)
-	steps.do(applyClockOffsets, c.reader, c.view != rawEvents)
+	// libotf2 would look for tables and offsets at each event, even where there are none.
+	translate := c.session.translates && c.view != rawEvents
+	steps.do(applyMappings, c.reader, translate)
+	steps.do(applyClockOffsets, c.reader, translate)
 	if c.position > 0 && !c.ended() {
 		steps.do(seekEvent, c.reader, c.position+1)
 	}

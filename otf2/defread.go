@@ -141,6 +141,7 @@ func (s *session) readLocalDefinitions(location LocationRef, d *defDecoder) erro
 	if err != nil || count == 0 {
 		return err
 	}
+	s.translates = true
 	var c calls
 	c.do(readerOpenDefFiles, s.handle)
 	reader := c.new(getDefReader, s.handle, location)

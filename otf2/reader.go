@@ -104,12 +104,13 @@ func (r *Reader) errorAt(location LocationRef, err error) error {
 // cheap, need no locks, and can read a location's mapping tables only once.
 type session struct {
 	*Reader
-	handle uintptr
+	handle     uintptr
+	translates bool // its location has definitions of its own
 }
 
 func (r *Reader) newSession() (*session, error) {
 	var c calls
-	s := &session{r, c.new(readerOpen, r.files.anchor())}
+	s := &session{Reader: r, handle: c.new(readerOpen, r.files.anchor())}
 	c.do(readerSetSerial, s.handle)
 	if c.err != nil {
 		s.close()
