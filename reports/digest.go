@@ -3,7 +3,6 @@ package reports
 import (
 	"bytes"
 	"encoding/binary"
-	"encoding/gob"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -18,10 +17,16 @@ import (
 )
 
 // A rounds file lies beside a trace and holds its rounds, so that a merge can make
-// its results without reading events. It is only a cache. It starts with a hash of
+// its results without reading events. It is only a cache. It ends with a hash of
 // roundsVersion, the trace's anchor file and its own content, and is ignored
 // unless that is right.
-const roundsVersion = "sparsetrace rounds 1"
+var roundsVersion = func() string {
+	version := "sparsetrace rounds 2"
+	for _, f := range slices.Concat(new(layout.Worker).Fields(), new(layout.Case).Fields()) {
+		version += "," + f.Name // fields are packed by their place
+	}
+	return version
+}()
 
 // SaveRounds reads the trace with the given anchor file, and keeps its rounds
 // beside it for [Digest].
@@ -42,15 +47,13 @@ func roundsHash(anchor string, content []byte) ([]byte, error) {
 }
 
 func (t *traceRounds) save(anchor string) error {
-	var content bytes.Buffer
-	if err := gob.NewEncoder(&content).Encode(t); err != nil {
-		return err
-	}
-	hash, err := roundsHash(anchor, content.Bytes())
+	p := newPacker()
+	p.trace(t)
+	hash, err := roundsHash(anchor, p.data)
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(roundsPath(anchor), append(hash, content.Bytes()...), 0o666)
+	return os.WriteFile(roundsPath(anchor), append(p.data, hash...), 0o666)
 }
 
 // savedRounds returns nil unless the trace has a sound rounds file.
@@ -60,10 +63,13 @@ func savedRounds(anchor string) *traceRounds {
 	if err != nil || len(data) < hashBytes {
 		return nil
 	}
-	t, content := new(traceRounds), data[hashBytes:]
-	if hash, err := roundsHash(anchor, content); err != nil || !bytes.Equal(hash, data[:hashBytes]) ||
-		gob.NewDecoder(bytes.NewReader(content)).Decode(t) != nil ||
-		slices.ContainsFunc(t.Workers, func(w workerTrace) bool { return w.Version > layout.Version }) {
+	content, stored := data[:len(data)-hashBytes], data[len(data)-hashBytes:]
+	if hash, err := roundsHash(anchor, content); err != nil || !bytes.Equal(hash, stored) {
+		return nil
+	}
+	t := new(traceRounds)
+	(&packer{data: content, unpacking: true}).trace(t)
+	if len(t.workers) == 0 || slices.ContainsFunc(t.workers, func(w workerTrace) bool { return w.Version > layout.Version }) {
 		return nil
 	}
 	return t
@@ -83,9 +89,7 @@ func Digest(dir string, sources ...string) (*Results, error) {
 		}
 	}
 	_ = t.save(anchor) // without it, a later merge reads the events
-	runtime.GC()       // each step of a large run leaves enough for the next to reuse
 	results := t.results()
-	runtime.GC()
 	return results, results.Save(dir)
 }
 
@@ -101,9 +105,9 @@ func joinSaved(sources []string) *traceRounds {
 	if len(parts) == 0 || slices.Contains(parts, nil) {
 		return nil
 	}
-	all := &traceRounds{Start: parts[0].Start}
+	all := &traceRounds{start: parts[0].start}
 	for _, part := range parts {
-		all.Start, all.Workers = min(all.Start, part.Start), append(all.Workers, part.Workers...)
+		all.start, all.workers = min(all.start, part.start), append(all.workers, part.workers...)
 	}
 	return all
 }

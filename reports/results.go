@@ -6,6 +6,8 @@
 package reports
 
 import (
+	"bufio"
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -45,6 +47,8 @@ type Results struct {
 
 	// Runs are those that the rounds come from, by their ids, which sort in order of time.
 	Runs map[string]Run `json:"runs,omitempty"`
+
+	copyRates map[Key]*float64 // of cases, if there are several devices by one name
 }
 
 // A Run is where and how one profile run measured. What is unknown is zero.
@@ -136,6 +140,9 @@ func Anchor(path string) (string, error) {
 	}
 	anchor := filepath.Join(path, layout.AnchorFile)
 	if _, err := os.Stat(anchor); err != nil {
+		if _, noShards := os.Stat(filepath.Join(path, layout.ShardsDir)); noShards == nil {
+			return "", fmt.Errorf("%w; the run is under way or was killed: complete it with --resume, or see what it has with: profile merge %s --out DIR", err, path)
+		}
 		return "", fmt.Errorf("%s is not the folder of a run: %w", path, err)
 	}
 	return anchor, nil
@@ -218,8 +225,38 @@ func (c *Case) validate() error {
 
 // WriteJSON writes value as every JSON report is written.
 func WriteJSON(w io.Writer, value any) error {
+	if r, ok := value.(*Results); ok && len(r.Cases) > 0 {
+		return r.streamJSON(w)
+	}
+	return newEncoder(w, "").Encode(value)
+}
+
+func newEncoder(w io.Writer, margin string) *json.Encoder {
 	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", " ")
+	encoder.SetIndent(margin, " ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	return encoder
+}
+
+// streamJSON writes a case at a time. An Encoder would hold the whole text, twice.
+func (r *Results) streamJSON(w io.Writer) error {
+	const opening, margin = "\n \"cases\": [", "  "
+	var text bytes.Buffer
+	frame := *r
+	frame.Cases = []*Case{}
+	if err := WriteJSON(&text, &frame); err != nil {
+		return err
+	}
+	before, after, _ := strings.Cut(text.String(), opening)
+	out, encoder, separator := bufio.NewWriterSize(w, 64<<10), newEncoder(&text, margin), before+opening
+	for _, c := range r.Cases {
+		text.Reset()
+		if err := encoder.Encode(c); err != nil {
+			return err
+		}
+		fmt.Fprintf(out, "%s\n%s%s", separator, margin, bytes.TrimSpace(text.Bytes()))
+		separator = ","
+	}
+	fmt.Fprint(out, "\n ", after)
+	return out.Flush()
 }

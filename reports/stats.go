@@ -63,9 +63,12 @@ func (r *Results) summarise() {
 			c.Summary = summarise(c)
 		}
 	}
+	r.findCopyRates()
 	byKey := map[Key]*Case{}
 	for _, c := range r.Cases {
-		byKey[c.Key] = c
+		if c.Mode == layout.Sparse {
+			byKey[c.Key] = c
+		}
 	}
 	for _, c := range r.Cases {
 		if c.Summary == nil {
@@ -195,13 +198,62 @@ func (r *Results) calibration(name string, key Key) *Case {
 }
 
 // CopyRate returns the bytes that a plain copy reads and writes in a second on key's device.
+// For the key of a case in a split run, that is the very card or host which measured the case.
 func (r *Results) CopyRate(key Key) *float64 {
-	c := r.calibration(layout.CalibrateCopy, key)
-	if c == nil {
-		return nil
+	if own, ok := r.copyRates[key]; ok {
+		return own
 	}
-	if c.Summary.DeviceNS != nil {
-		return rate(c.Bytes, *c.Summary.DeviceNS)
+	if c := r.calibration(layout.CalibrateCopy, key); c != nil {
+		return copyRate(c, c.Summary)
 	}
-	return c.Summary.BytesPerSecond
+	return nil
+}
+
+func copyRate(c *Case, s *Summary) *float64 {
+	if s.DeviceNS != nil {
+		return rate(c.Bytes, *s.DeviceNS)
+	}
+	return s.BytesPerSecond
+}
+
+// findCopyRates tells apart the devices that share a calibration, as the cuda:0 of all tasks do.
+func (r *Results) findCopyRates() {
+	type place struct{ device, processor, host, gpu string }
+	placeOf := func(c *Case, round Round) place {
+		p := place{c.Device, c.Processor, r.Runs[round.Run].Host, ""}
+		if c.OnGPU() {
+			p.gpu = r.Runs[round.Run].GPU
+		}
+		return p
+	}
+	rates := map[place]*float64{}
+	for _, c := range r.Calibrations {
+		if c.Workload != layout.CalibrateCopy {
+			continue
+		}
+		rounds := map[place][]Round{}
+		for _, round := range c.Rounds {
+			p := placeOf(c, round)
+			rounds[p] = append(rounds[p], round)
+		}
+		for p, own := range rounds {
+			if part := *c; len(rounds) > 1 {
+				part.Rounds = own
+				rates[p] = copyRate(c, summarise(&part))
+			}
+		}
+	}
+	r.copyRates = nil
+	if len(rates) == 0 {
+		return
+	}
+	r.copyRates = map[Key]*float64{}
+	for _, c := range r.Cases {
+		if len(c.Rounds) == 0 {
+			continue
+		}
+		if p := placeOf(c, c.Rounds[0]); !slices.ContainsFunc(c.Rounds, func(round Round) bool { return placeOf(c, round) != p }) {
+			r.copyRates[c.Key] = rates[p]
+		}
+	}
 }

@@ -9,19 +9,6 @@ import (
 	"github.com/sparsetrace/sparsetrace/otf2"
 )
 
-// A workerTrace is what one worker's locations say.
-type workerTrace struct {
-	layout.Worker
-	Cases []caseRound
-}
-
-type caseRound struct {
-	layout.Case
-	Round       Round  // of its samples, if it has any
-	FirstSample uint64 // its time
-	Kernels     []Kernel
-}
-
 // A span is a region that has been entered, with the parameters so far given to it.
 type span struct {
 	name  string
@@ -129,7 +116,9 @@ func readWorker(r *otf2.Reader, thread otf2.LocationRef, streams []otf2.Location
 	}
 
 	var w workerTrace
-	var current layout.Case
+	var current caseRound
+	var unsampled bool
+	packer, fields := newPacker(), current.Fields()
 	var wall, busy, counts []float64
 	var first *span // of the current case's samples
 	// Depth tells the harness's regions from a workload that shares a name with one.
@@ -138,21 +127,19 @@ func readWorker(r *otf2.Reader, thread otf2.LocationRef, streams []otf2.Location
 		if depth == 0 && s.name == layout.RegionWorker {
 			s.fields = w.Fields()
 		} else if isCase(s, depth) {
-			current, wall, busy, counts = layout.Case{}, nil, nil, nil
-			s.fields = current.Fields()
+			current, wall, busy, counts = caseRound{}, wall[:0], busy[:0], counts[:0]
+			s.fields = fields
 		}
 	}, func(s *span, depth int) {
 		if isCase(s, depth) {
-			c := caseRound{Case: current, Round: Round{Run: w.Run, Round: w.Round, Samples: len(wall)}}
-			if round := &c.Round; len(wall) > 0 {
-				round.WallNS, round.Conditions, round.Energy = median(wall), current.Conditions, current.Energy
-				c.FirstSample, round.QuartilesNS = first.start, quartiles(wall)
-				if current.Timer != "" {
-					round.Timer, round.DeviceNS, round.Launches = current.Timer, median(busy), median(counts)
-					c.Kernels = launched[first.operation].kernels
+			if c := &current; len(wall) > 0 {
+				c.samples, c.firstSample, c.quartilesNS = len(wall), int(first.start), quartiles(wall)
+				if c.Timer != "" {
+					c.deviceNS, c.launches, c.kernels = median(busy), median(counts), launched[first.operation].kernels
 				}
 			}
-			w.Cases = append(w.Cases, c)
+			unsampled = unsampled || len(wall) == 0 && layout.Measured(current.Status)
+			packer.round(&current, fields)
 		} else if w.Version > 0 && s.operation != 0 && s.warmUp == 0 && s.repeats > 0 {
 			if len(wall) == 0 {
 				first = s
@@ -164,8 +151,9 @@ func readWorker(r *otf2.Reader, thread otf2.LocationRef, streams []otf2.Location
 	if w.Version > layout.Version {
 		return w, fmt.Errorf("its layout, version %d, needs a later release of profile; this one reads up to %d", w.Version, layout.Version)
 	}
-	if slices.ContainsFunc(w.Cases, func(c caseRound) bool { return layout.Measured(c.Status) && c.Round.Samples == 0 }) {
+	if unsampled {
 		return w, errors.New("a case that was measured has no samples")
 	}
+	w.packed = slices.Clone(packer.data) // without its spare room
 	return w, err
 }
