@@ -56,25 +56,36 @@ func (r *runner) conclude(cut bool) (traced bool, _ error) {
 
 // takeMerge waits even in a run that was stopped: a merge is short.
 func (r *runner) takeMerge() (*sharedfs.Lease, error) {
-	for ; ; time.Sleep(pollTime) {
+	for waited := false; ; waited = true {
 		lease, err := sharedfs.Take(r.claims(), "merge")
-		if _, held := errors.AsType[*sharedfs.Holder](err); !held {
+		holder, held := errors.AsType[*sharedfs.Holder](err)
+		if !held {
 			return lease, err
+		} else if !waited {
+			r.note("waiting for %v, which is merging", holder)
 		}
+		time.Sleep(pollTime)
 	}
+}
+
+// freshShards returns the folder of the run's shards, with all that other hosts have added.
+func (r *runner) freshShards() string {
+	dir := filepath.Join(r.Out, layout.ShardsDir)
+	sharedfs.Refresh(dir)
+	return dir
 }
 
 // mergeShards replaces the run's trace. Until the new one is whole, the old one stays.
 func (r *runner) mergeShards(lease *sharedfs.Lease) (traced bool, _ error) {
 	var found Finder
-	if err := found.addShards(filepath.Join(r.Out, layout.ShardsDir)); err != nil || len(found.Anchors) == 0 {
+	if err := found.addShards(r.freshShards(), r.manifest.ID); err != nil || len(found.Anchors) == 0 {
 		return false, err
 	}
 	for _, note := range found.Notes() {
 		r.note("%s", note)
 	}
 	staged := lease.Scratch()
-	if err := Merge(staged, found.Anchors, ""); err != nil {
+	if err := found.Merge(staged, ""); err != nil {
 		return false, err
 	}
 	if r.AfterMerge != nil {

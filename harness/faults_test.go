@@ -21,6 +21,7 @@ import (
 const twoRounds = quick + "many --rounds 2 "
 
 func TestAHundredKillsLoseAndRepeatNothing(t *testing.T) {
+	t.Parallel()
 	const kills, cases, calibrations = 100, 6, 2
 	// A moment is a stage of the run, from its start to its merge, and a time after that.
 	// So the moments cover the run on a machine of any speed.
@@ -74,7 +75,7 @@ func TestASignalLeavesAPartialRunThatResumes(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newSite(t)
+			s := newSite(t, lagVariable+"=1")
 			l := s.stall(9, twoRounds)
 			otf2test.Must(t, send(l))
 			l.end(1, "PARTIAL", "interrupted", "round1-sparse (4 cases) and round2-dense to round2-sparse (6 cases each)", "--resume --out run")
@@ -120,6 +121,7 @@ func TestASignalWhileLoading(t *testing.T) {
 }
 
 func TestAFullDisk(t *testing.T) {
+	t.Parallel()
 	// The script gives the run a disk of so many pages, and keeps what it leaves there.
 	script := `mkdir run && mount -t tmpfs -o size=$((PAGES * 4))k none run && "$@"; status=$?; cp -a run left; exit $status`
 	wrapper, cause := []string{"unshare", "-rm", "sh", "-c", script, "sh"}, "no space left on device"
@@ -172,6 +174,7 @@ func TestResumeRefusesAChangedPlan(t *testing.T) {
 	s.start(line, "sh", "-c", `shift; exec ./rebuilt "$@"`, "sh").end(1, "the program has been rebuilt")
 
 	s.write("a.mtx", strings.Replace(smallMatrix, "1 1 1\n", "1 1 2\n", 1))
+	otf2test.Must(t, os.RemoveAll(s.path("run/claims")))
 	s.start(line).end(1, "input a.mtx had hash")
 	s.write("a.mtx", smallMatrix)
 	s.start(line+"--timeout 1h").end(0, "0 of 14 rounds")
@@ -180,6 +183,10 @@ func TestResumeRefusesAChangedPlan(t *testing.T) {
 	s.start(twoRounds).end(1, "is not empty", "--resume")
 	otf2test.Must(t, os.RemoveAll(s.path("run/shards")))
 	s.start(line).end(1, "has lost its shards")
+	otf2test.Must(t, os.Mkdir(s.path("run/shards"), 0o777))
+	s.start(line).end(1, "has lost its shards")
+	s.start("merge run --out copy").end(0)
+	s.wantWhole("copy", 14, 1)
 	s.write("run/plan.json", `{"version": 2, "content": 3}`)
 	s.start(line).end(1, "later release")
 	otf2test.Must(t, os.Remove(s.path("run/plan.json")))
@@ -225,6 +232,7 @@ func TestDamagedAndMissingShardsAreNamedAndMadeGood(t *testing.T) {
 }
 
 func TestResumeRetriesACaseWhoseWorkerDied(t *testing.T) {
+	t.Parallel()
 	for name, status := range map[string]string{"killed": "signal: killed", "hung": "no result after 3s"} {
 		t.Run(name, func(t *testing.T) {
 			const line = quick + "many --rounds 2 --idmap dense "
@@ -237,7 +245,7 @@ func TestResumeRetriesACaseWhoseWorkerDied(t *testing.T) {
 				l.end(1, status)
 			}
 			s.wantNoWorker()
-			s.start(line+"--resume").end(0, "1 case gets another try")
+			s.start(line+"--resume").end(0, "1 case gets another try", "many v0, dense, failed in an earlier attempt")
 			s.wantWhole("run", 1, 2)
 		})
 	}
@@ -273,6 +281,7 @@ func TestFailuresInPrepareShareAWorker(t *testing.T) {
 }
 
 func TestATimeLimitLeavesARunThatResumes(t *testing.T) {
+	t.Parallel()
 	// However fast the machine, three rounds take longer than this limit.
 	const line = quick + "many --rounds 3 --resume "
 	for name, pause := range map[string]string{"some rounds fit": "110ms", "not one fits": "300ms"} {

@@ -22,6 +22,10 @@ const (
 	// only when it ends, so this bounds what a killed run loses.
 	workerLife = 5 * time.Minute
 
+	// setupTimeout is the least that a worker gets to open its device and to calibrate.
+	// A short --timeout is meant for the user's cases.
+	setupTimeout = time.Minute
+
 	// Default budgets. Rounds differ from each other by more than further samples
 	// would gain, so time is better spent on rounds.
 	hostBudget = 15 * time.Millisecond
@@ -63,14 +67,14 @@ func (s *shift) work(ctx context.Context, round int, mode string, queue []task, 
 		return nil, err
 	}
 	_, name := s.nextWorker(round, mode)
-	p, err := startProcess(ctx, s.store, filepath.Join(logs, name+".log"), s.Timeout)
+	p, err := startProcess(ctx, s.store, filepath.Join(logs, name+".log"))
 	if err != nil {
 		return nil, cmp.Or(stopped(ctx), err)
 	}
 	defer p.stop(ctx, exitGrace)
 
 	var hello greeting
-	if err := p.call(ctx, setup{s.seat.DeviceChoice, mode, s.Cold, s.Timer, s.Seed, s.storeLimit}, &hello); err != nil {
+	if err := p.call(ctx, max(s.Timeout, setupTimeout), setup{s.seat.DeviceChoice, mode, s.Cold, s.Timer, s.Seed, s.storeLimit}, &hello); err != nil {
 		return nil, cmp.Or(stopped(ctx), fmt.Errorf("start worker: %w", err))
 	} else if hello.Error != "" {
 		return nil, errors.New(hello.Error)
@@ -93,7 +97,7 @@ func (s *shift) writeShard(round int, mode string, hello greeting, fill func(*re
 	m := s.manifest
 	receipt := ledger.Receipt{
 		Share: ledger.Share{Plan: m.ID, Task: s.Task, Tasks: m.Tasks, Rounds: s.Rounds, Cases: s.cases},
-		Host:  s.host, Seat: s.place, Round: round, Mode: mode,
+		Stay:  s.stay, Host: s.host, Seat: s.place, Round: round, Mode: mode,
 	}
 	info := layout.Worker{
 		Version: layout.Version, Run: m.ID, Plan: m.ID, Round: round, Mode: mode, Cache: s.cache(), Seed: int(s.Seed),
@@ -103,8 +107,8 @@ func (s *shift) writeShard(round int, mode string, hello greeting, fill func(*re
 	if m.Tasks > 1 {
 		info.Run, info.Task, info.Tasks = fmt.Sprint(info.Run, "/task", s.Task), s.Task, m.Tasks
 	}
-	if s.lease.Number > 1 {
-		info.Run += fmt.Sprint("/resume", s.lease.Number-1)
+	if s.stay > 1 {
+		info.Run += fmt.Sprint("/resume", s.stay-1)
 	}
 	if info.Run != m.ID {
 		receipt.Clock = s.lease.Skew() // the run may span hosts
@@ -168,7 +172,7 @@ func (s *shift) feed(ctx context.Context, p *process, shard *record.Shard, recei
 			s.once += time.Duration(a.Case.Check.End - a.Case.Check.Start)
 		}
 		ended := !layout.Measured(a.Case.Status)
-		receipt.Outcomes = append(receipt.Outcomes, ledger.Outcome{Order: t.Order, Attempt: a.Case.Attempt, Ended: ended, Unlucky: a.Unlucky})
+		receipt.Outcomes = append(receipt.Outcomes, ledger.Outcome{Order: t.Order, Attempt: a.Case.Attempt, Ended: ended, Wrong: a.Case.Status == layout.Wrong, Unlucky: a.Unlucky})
 		if s.count(1, 0); ended {
 			s.count(s.Rounds-receipt.Round, 0)
 		}
@@ -191,8 +195,9 @@ func (s *shift) ask(ctx context.Context, p *process, t task, round int) answer {
 		Check:  s.Check == CheckAll || s.Check == CheckFirst && round == 1,
 		Limits: sample.Limits{Budget: s.budget(onGPU), MaxSamples: s.MaxSamples},
 	}
+	timeout := max(s.Timeout, setupTimeout)
 	if !t.Calibration {
-		req.Energy = s.Energy
+		req.Energy, timeout = s.Energy, s.Timeout
 		if !s.captured {
 			req.Capture, s.captured = s.Capture, true
 		}
@@ -200,7 +205,7 @@ func (s *shift) ask(ctx context.Context, p *process, t task, round int) answer {
 	var a answer
 	start, err := clock.Now(), cmp.Or(stopped(ctx), t.tooBig)
 	if err == nil {
-		err = p.call(ctx, req, &a)
+		err = p.call(ctx, timeout, req, &a)
 	}
 	if err != nil {
 		a = answer{Case: &record.Case{Interval: record.Interval{Start: start, End: clock.Now()}}, Spoilt: t.tooBig == nil, Unlucky: true}

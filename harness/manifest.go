@@ -25,7 +25,7 @@ import (
 const (
 	// manifestFile is the first file of a run. Whoever publishes it owns the folder.
 	manifestFile = "plan.json"
-	// claimsDir holds the leases of tasks, devices and the merge, and the inputs' hashes.
+	// claimsDir holds the leases of tasks, devices and the merge. Between runs, it may be deleted.
 	claimsDir = "claims"
 )
 
@@ -66,7 +66,7 @@ func (r *runner) admit() error {
 		return fmt.Errorf("%s has no tasks", filepath.Join(r.Out, manifestFile))
 	case !r.Resume && (stored.Launch == "" || stored.Launch != r.Task.Launch):
 		return errResumable(r.Out)
-	case exists(filepath.Join(r.Out, layout.AnchorFile)) && !exists(filepath.Join(r.Out, layout.ShardsDir)):
+	case exists(filepath.Join(r.Out, layout.AnchorFile)) && !hasShards(r.Out):
 		return fmt.Errorf("%s has lost its shards, and resuming would replace its trace; choose another --out", r.Out)
 	}
 	r.manifest = &stored
@@ -244,7 +244,7 @@ func (r *runner) errChanged(changes []string) error {
 func (r *runner) pin(inputs []loaded) error {
 	pinned := make([]bool, len(inputs))
 	for n := 1; ; {
-		path := filepath.Join(r.Out, claimsDir, fmt.Sprintf("inputs%d.json", n))
+		path := filepath.Join(r.Out, fmt.Sprintf("plan-inputs%d.json", n))
 		known, err := sharedfs.Read[map[int]layout.Input](path)
 		if errors.Is(err, fs.ErrNotExist) {
 			known = map[int]layout.Input{}

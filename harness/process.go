@@ -25,13 +25,15 @@ const (
 	exitGrace = 10 * time.Second
 	// killGrace is how long a stopped run waits for a worker that is stuck in the driver.
 	killGrace = time.Second
+)
+
+// Tests replace these.
+var (
 	// signalLag is the time by which a signal for the whole job may reach a worker
 	// before the runner, as Slurm's does.
 	signalLag = time.Second
+	oomKills  = hostmem.Kills
 )
-
-// oomKills is replaced by tests.
-var oomKills = hostmem.Kills
 
 // A process is the runner's end of a worker.
 type process struct {
@@ -41,14 +43,13 @@ type process struct {
 	encoder           *gob.Encoder
 	decoder           *gob.Decoder
 	log               string
-	timeout           time.Duration
 	oomKills          int             // when it started
 	recipes           map[*Recipe]int // those that it has been sent
 }
 
 // startProcess starts a worker, which is killed if ctx is cancelled or the
 // calling thread ends. What it prints goes to the file log.
-func startProcess(ctx context.Context, store *os.File, log string, timeout time.Duration) (*process, error) {
+func startProcess(ctx context.Context, store *os.File, log string) (*process, error) {
 	output, err := os.Create(log)
 	if err != nil {
 		return nil, err
@@ -76,7 +77,7 @@ func startProcess(ctx context.Context, store *os.File, log string, timeout time.
 	p := &process{
 		cmd: cmd, ended: make(chan struct{}), requests: requests, replies: replies,
 		encoder: gob.NewEncoder(requests), decoder: gob.NewDecoder(replies),
-		log: log, timeout: timeout, oomKills: oomKills(), recipes: map[*Recipe]int{},
+		log: log, oomKills: oomKills(), recipes: map[*Recipe]int{},
 	}
 	if err := cmd.Start(); err != nil {
 		return nil, errors.Join(fmt.Errorf("start worker: %w", err), requests.Close(), replies.Close())
@@ -113,8 +114,8 @@ func (p *process) abridge(t task) task {
 }
 
 // call sends a message and reads the answer. After an error the worker is gone.
-func (p *process) call(ctx context.Context, message, answer any) error {
-	deadline := time.Now().Add(p.timeout)
+func (p *process) call(ctx context.Context, timeout time.Duration, message, answer any) error {
+	deadline := time.Now().Add(timeout)
 	err := errors.Join(p.requests.SetWriteDeadline(deadline), p.replies.SetReadDeadline(deadline))
 	if err == nil {
 		err = p.encoder.Encode(message)
@@ -127,7 +128,7 @@ func (p *process) call(ctx context.Context, message, answer any) error {
 	}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		p.stop(ctx, 0)
-		return fmt.Errorf("no result after %v, the --timeout", p.timeout)
+		return fmt.Errorf("no result after %v, the --timeout", timeout)
 	}
 	if !p.stop(ctx, exitGrace) || ctx.Err() != nil {
 		return errors.New("the worker does not answer")

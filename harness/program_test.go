@@ -29,6 +29,8 @@ const (
 	casesVariable   = "TEST_CASES"   // the number of variants of the workload "many"
 	pauseVariable   = "TEST_PAUSE"   // how long each of them takes
 	stallVariable   = "TEST_STALL"   // the journal's length at which a worker hangs
+	lagVariable     = "TEST_LAG"     // if set, a signal that kills a worker is on its way to the runner
+	wrongVariable   = "TEST_WRONG"   // a mode in which all results are wrong
 	oomVariable     = "TEST_OOM"     // if set, a worker that is killed was killed for its memory
 )
 
@@ -37,6 +39,9 @@ func TestMain(m *testing.M) {
 		harness.SkimpOnCalibration()
 		if os.Getenv(oomVariable) != "" {
 			harness.BlameMemory()
+		}
+		if os.Getenv(lagVariable) != "" {
+			harness.AwaitSignals()
 		}
 		cli.Main(testWorkloads()...)
 	}
@@ -52,7 +57,11 @@ func testWorkloads() []harness.Definition {
 				return nil, err
 			}
 			fmt.Fprintln(file, os.Getpid(), name, env.Variant)
-			return &harness.Operation{Run: nothing, Reset: nothing, Check: nothing}, cmp.Or(file.Close(), prepare())
+			check := nothing
+			if os.Getenv(wrongVariable) == map[bool]string{false: layout.Dense, true: layout.Sparse}[env.SparseMap] {
+				check = func() error { return harness.Wrongf("a race") }
+			}
+			return &harness.Operation{Run: nothing, Reset: nothing, Check: check}, cmp.Or(file.Close(), prepare())
 		}}
 	}
 	cases, _ := strconv.Atoi(cmp.Or(os.Getenv(casesVariable), "6"))

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -33,6 +32,7 @@ type shift struct {
 	place  string
 	ledger ledger.Ledger
 	number int // of the task's latest worker
+	stay   int // see [ledger.Receipt]
 
 	moved        bool          // unfinished cases came from another device
 	once         time.Duration // spent in this round on checks, which later rounds skip
@@ -85,16 +85,18 @@ func (s *shift) run(ctx context.Context) (err error) {
 
 // readShards enters the task's finished shards in the ledger.
 func (s *shift) readShards() error {
-	dirs, err := shardDirs(filepath.Join(s.Out, layout.ShardsDir))
+	s.stay = s.lease.Number
+	dirs, err := shardDirs(s.freshShards())
 	for _, dir := range dirs {
 		number := shardNumber(dir)
 		if number < 1 || (number-1)%s.manifest.Tasks != s.Task-1 {
 			continue
 		}
 		s.number = number
-		if receipt, err := ledger.Read(dir); receipt != nil && err == nil {
+		if receipt, err := ledger.Read(dir, s.manifest.ID); err == nil {
 			s.ledger.Add(receipt)
-		} else if err != nil && !errors.Is(err, ledger.ErrDamaged) {
+			s.stay = max(s.stay, receipt.Stay+1) // the claims may have been deleted
+		} else if !errors.Is(err, ledger.ErrDamaged) {
 			return err
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sparsetrace/sparsetrace/harness"
 	"github.com/sparsetrace/sparsetrace/harness/layout"
+	"github.com/sparsetrace/sparsetrace/otf2/otf2test"
 	"github.com/sparsetrace/sparsetrace/reports"
 )
 
@@ -70,5 +71,28 @@ func TestTenThousandCasesInFlatMemory(t *testing.T) {
 		if growth := slices.Max(series.kib) - series.kib[0]; len(series.kib) != 2*variants*rounds/1000 || growth > series.bound {
 			t.Errorf("the %s grew by %d KiB", series.name, growth)
 		}
+	}
+}
+
+func TestTheEndOfALargeRunNeedsLittleMoreThanItsResults(t *testing.T) {
+	t.Parallel()
+	const line = quick + "many --rounds 6 --resume"
+	s := newSite(t, casesVariable+"=5000")
+	s.start(line).end(0)
+	// Resuming a whole run does nothing but end it again. What the kernel tells a parent of
+	// the peak would include this process's own memory, and the program's code.
+	l, peak := s.start(line), uint64(0)
+	process, err := procfs.NewProc(l.Process.Pid)
+	otf2test.Must(t, err)
+	s.waitFor("the run to end", func() bool {
+		status, _ := process.NewStatus()
+		peak = max(peak, status.RssAnon)
+		stat, _ := process.Stat()
+		return stat.State == "Z"
+	})
+	l.end(0, "0 of 60,000 rounds")
+	// 60,000 rounds take 14 MB as results, and 20 MB as JSON.
+	if t.Log("peak:", peak>>20, "MiB"); peak > 80<<20 {
+		t.Errorf("the end took %d MiB", peak>>20)
 	}
 }

@@ -43,6 +43,7 @@ func exists(path string) bool {
 type Finder struct {
 	Anchors []string
 
+	modes   map[string]string // by anchor, where a receipt says
 	damaged []string
 	audit   ledger.Audit
 }
@@ -54,17 +55,19 @@ func (f *Finder) Add(path string) error {
 	if err != nil {
 		return err
 	}
-	anchor, shards, before := filepath.Join(path, layout.AnchorFile), filepath.Join(path, layout.ShardsDir), len(f.Anchors)
-	switch {
+	merged, before := exists(filepath.Join(path, layout.AnchorFile)), len(f.Anchors)
+	switch plan := planID(path); {
 	case !info.IsDir():
 		f.Anchors = append(f.Anchors, path)
-	case exists(shards) && (!exists(anchor) || exists(filepath.Join(path, manifestFile))):
+	case hasShards(path) && (!merged || plan != ""):
 		// A run that was resumed may have more shards than its trace.
-		err = f.addShards(shards)
-	case exists(anchor):
-		err = f.addShard(path)
+		err = f.addShards(filepath.Join(path, layout.ShardsDir), plan)
+	case merged:
+		err = f.addShard(path, "")
+	case info.Name() == layout.ShardsDir:
+		err = f.addShards(path, planID(filepath.Join(path, "..")))
 	default:
-		err = f.addShards(path)
+		err = f.addShards(path, "")
 	}
 	if err == nil && len(f.Anchors) == before {
 		return fmt.Errorf("%s holds no trace", path)
@@ -72,28 +75,44 @@ func (f *Finder) Add(path string) error {
 	return err
 }
 
-func (f *Finder) addShards(dir string) error {
+// planID returns that of the run in dir, or nothing if it has no plan that can be read.
+func planID(dir string) string {
+	m, _ := sharedfs.Read[manifest](filepath.Join(dir, manifestFile))
+	return m.ID
+}
+
+func hasShards(run string) bool {
+	dirs, _ := shardDirs(filepath.Join(run, layout.ShardsDir))
+	return len(dirs) > 0
+}
+
+// addShards leaves out the shards that plan, if there is one, does not count as measured.
+func (f *Finder) addShards(dir, plan string) error {
 	dirs, err := shardDirs(dir)
 	for _, dir := range dirs {
-		if err := f.addShard(dir); err != nil {
+		if err := f.addShard(dir, plan); err != nil {
 			return err
 		}
 	}
 	return err
 }
 
-func (f *Finder) addShard(dir string) error {
-	receipt, err := ledger.Read(dir)
+func (f *Finder) addShard(dir, plan string) error {
+	receipt, err := ledger.Read(dir, plan)
 	if errors.Is(err, ledger.ErrDamaged) {
 		f.damaged = append(f.damaged, fmt.Sprint("left out ", err))
 		return nil
 	} else if err != nil {
 		return err
 	}
-	if receipt != nil {
+	anchor := filepath.Join(dir, layout.AnchorFile)
+	if f.Anchors = append(f.Anchors, anchor); receipt != nil {
+		if f.modes == nil {
+			f.modes = map[string]string{}
+		}
+		f.modes[anchor] = receipt.Mode
 		f.audit.Add(receipt)
 	}
-	f.Anchors = append(f.Anchors, filepath.Join(dir, layout.AnchorFile))
 	return nil
 }
 
@@ -126,13 +145,18 @@ func shardNumber(dir string) int {
 	return number
 }
 
-// Merge merges traces into the folder dir. mode is that of all mapping tables or,
-// if it is empty, each worker's tables follow the mode that the worker ran in.
+// Merge is [Finder.Merge] for the traces with the given anchor files.
 func Merge(dir string, anchors []string, mode string) error {
-	inputs := make([]merge.Input, len(anchors))
-	for i, anchor := range anchors {
-		own := ""
-		if mode == "" {
+	return (&Finder{Anchors: anchors}).Merge(dir, mode)
+}
+
+// Merge merges the traces into the folder dir. mode is that of all mapping tables or,
+// if it is empty, each worker's tables follow the mode that the worker ran in.
+func (f *Finder) Merge(dir, mode string) error {
+	inputs := make([]merge.Input, len(f.Anchors))
+	for i, anchor := range f.Anchors {
+		own := cmp.Or(mode, f.modes[anchor])
+		if own == "" {
 			r, err := otf2.Open(anchor)
 			if err != nil {
 				return err
@@ -140,7 +164,7 @@ func Merge(dir string, anchors []string, mode string) error {
 			own = r.Properties[layout.PropertyMode]
 		}
 		inputs[i] = merge.Input{Anchor: anchor, Mode: otf2.Dense, KeepModes: mode == ""}
-		if cmp.Or(mode, own) == layout.Sparse {
+		if own == layout.Sparse {
 			inputs[i].Mode = otf2.Sparse
 		}
 	}

@@ -47,7 +47,7 @@ func (c *mergeCommand) Run(a *app) error {
 	if mode == "both" {
 		mode = ""
 	}
-	if err := harness.Merge(c.Out, found.Anchors, mode); err != nil {
+	if err := found.Merge(c.Out, mode); err != nil {
 		return err
 	}
 	if !c.TraceOnly {

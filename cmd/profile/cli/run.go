@@ -5,8 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
@@ -75,7 +78,7 @@ func (c *runCommand) place(o *harness.Options) (err error) {
 	}
 	switch {
 	case o.Task.Count <= 1:
-		o.Out = cmp.Or(c.Out, defaultOut(time.Now()))
+		o.Out = c.Out
 	case c.Capture != "":
 		return fmt.Errorf("--capture saves one case, and this is one of %d tasks; start one, or pass --task 1/1", o.Task.Count)
 	case c.Out == "" && c.Task != nil:
@@ -112,6 +115,26 @@ func defaultOut(now time.Time) string {
 	}
 }
 
+// reserveOut returns out or, if that is empty, makes a default folder, so that runs which
+// start together get one each. release removes what was made and is still empty.
+func reserveOut(out string) (dir string, release func()) {
+	var made []string
+	for err := fs.ErrExist; out == "" && errors.Is(err, fs.ErrExist); {
+		if os.Mkdir(runsDir, 0o777) == nil {
+			made = append(made, runsDir)
+		}
+		dir = defaultOut(time.Now())
+		if err = os.Mkdir(dir, 0o777); err == nil { // the run reports any other error
+			made = append(made, dir)
+		}
+	}
+	return cmp.Or(out, dir), func() {
+		for _, dir := range slices.Backward(made) {
+			_ = os.Remove(dir)
+		}
+	}
+}
+
 func (c *runCommand) Run(a *app) error {
 	if err := a.checkStdout(c.Format); err != nil {
 		return err
@@ -121,6 +144,9 @@ func (c *runCommand) Run(a *app) error {
 	if err != nil {
 		return usageError{err}
 	}
+	var release func()
+	options.Out, release = reserveOut(options.Out)
+	defer release()
 	results, err := a.measure(catalogue, options, c.Format)
 	if err == nil && results != nil {
 		err = c.unmeasured(results)
@@ -137,7 +163,12 @@ func (a *app) measure(catalogue harness.Catalogue, o harness.Options, format str
 	progress := newProgress(a)
 	o.Observer = progress
 	o.AfterShard = func(anchor string) { _ = reports.SaveRounds(anchor) } // without them, Digest reads the events
+	restoreGC := func() {}
+	defer func() { restoreGC() }()
 	o.AfterMerge = func(dir string, shards []string) (err error) {
+		// The results are most of the heap from here on, and by default it would grow to twice that.
+		percent := debug.SetGCPercent(20)
+		restoreGC = func() { debug.SetGCPercent(percent) }
 		results, err = reports.Digest(dir, shards...)
 		return err
 	}

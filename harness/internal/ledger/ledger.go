@@ -17,8 +17,8 @@ type progress struct {
 	attempt int
 	seat    string
 	modes   [2]struct {
-		rounds big.Int // a set
-		ended  bool
+		rounds       big.Int // a set
+		ended, wrong bool
 	}
 	unlucky     bool
 	misfortunes int // attempts that were unlucky
@@ -46,14 +46,22 @@ func (l Ledger) Add(r *Receipt) {
 		}
 		mode := &p.modes[index(r.Mode)]
 		mode.rounds.SetBit(&mode.rounds, r.Round, 1)
-		mode.ended, p.seat = mode.ended || o.Ended, r.Seat
+		mode.ended, mode.wrong, p.seat = mode.ended || o.Ended, mode.wrong || o.Wrong, r.Seat
 		if o.Unlucky && !p.unlucky {
 			p.unlucky, p.misfortunes = true, p.misfortunes+1
 		}
 	}
 }
 
-func (p *progress) restart(attempt int) { *p = progress{attempt: attempt, misfortunes: p.misfortunes} }
+// restart leaves a mode that gave a wrong result as it is: another try might hide a race.
+func (p *progress) restart(attempt int) {
+	p.attempt, p.unlucky = attempt, false
+	for i := range p.modes {
+		mode := &p.modes[i]
+		mode.rounds.SetUint64(0)
+		mode.ended = mode.wrong
+	}
+}
 
 // Lacks reports whether a case is still owed the given round.
 func (l Ledger) Lacks(order, round int, mode string) bool {

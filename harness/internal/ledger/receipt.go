@@ -29,6 +29,7 @@ type Share struct {
 // A Receipt says what a shard holds.
 type Receipt struct {
 	Share
+	Stay  int           `json:"stay"` // counts the processes that have run the task, from 1
 	Host  string        `json:"host"`
 	Seat  string        `json:"seat"` // rounds may be pooled only if this is the same
 	Clock sharedfs.Skew `json:"clock"`
@@ -44,6 +45,7 @@ type Outcome struct {
 	Order   int  `json:"case"`
 	Attempt int  `json:"attempt,omitempty"`
 	Ended   bool `json:"ended,omitempty"`   // it was skipped, failed or wrong, and gets no more rounds
+	Wrong   bool `json:"wrong,omitempty"`   // which no other attempt can undo
 	Unlucky bool `json:"unlucky,omitempty"` // it ended for a cause that need not recur
 }
 
@@ -55,19 +57,21 @@ func Write(dir string, r Receipt) (err error) {
 	return sharedfs.Publish(filepath.Join(dir, receiptFile), r)
 }
 
-// ErrDamaged is matched by the error for a folder that holds no complete shard.
+// ErrDamaged is matched by the error for a folder that holds no complete shard of the run.
 var ErrDamaged = errors.New("holds no complete trace")
 
-// Read returns the receipt of the shard in dir. It is nil for a complete trace that
-// has none, as the shards of the first release do not.
-func Read(dir string) (*Receipt, error) {
+// Read returns the receipt of the shard in dir, which must belong to plan unless that is
+// empty. Then the receipt is nil for a complete trace that has none, as in the first release.
+func Read(dir, plan string) (*Receipt, error) {
 	damaged := fmt.Errorf("%s, which %w", dir, ErrDamaged)
 	if _, err := os.Stat(filepath.Join(dir, layout.AnchorFile)); errors.Is(err, fs.ErrNotExist) {
 		return nil, damaged
 	}
 	r, err := sharedfs.Read[Receipt](filepath.Join(dir, receiptFile))
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) && plan == "" {
 		return nil, nil
+	} else if errors.Is(err, fs.ErrNotExist) || err == nil && plan != "" && r.Plan != plan {
+		return nil, fmt.Errorf("%w with a receipt of this run", damaged)
 	} else if _, unreadable := errors.AsType[*fs.PathError](err); unreadable || errors.Is(err, sharedfs.ErrLater) {
 		return nil, err
 	} else if err != nil || !r.possible() {

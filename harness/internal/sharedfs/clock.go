@@ -15,6 +15,10 @@ const probeTime = 25 * time.Millisecond
 // touch sets the time of path to the file server's present.
 func touch(path string) error { return unix.Utimes(path, nil) }
 
+// Refresh makes this host forget what it knows of dir. NFS would otherwise go on
+// giving an old listing, and denying names that did not exist a moment ago.
+func Refresh(dir string) { _ = touch(dir) }
+
 // modified opens the file, since only then does NFS ask its server.
 func modified(path string) (time.Time, error) {
 	file, err := os.Open(path)

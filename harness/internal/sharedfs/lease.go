@@ -79,6 +79,7 @@ func (l *Lease) path() string { return l.pathOf(l.Number) }
 
 // Leases returns the number of holders that each name in dir has had.
 func Leases(dir string) (map[string]int, error) {
+	Refresh(dir)
 	entries, err := os.ReadDir(dir)
 	numbers := map[string]int{}
 	for _, entry := range entries {
@@ -95,7 +96,9 @@ func Leases(dir string) (map[string]int, error) {
 func Holding(dir, name string, number int) *Holder {
 	path := (&Lease{dir: dir, name: name}).pathOf(number)
 	h, err := Read[Holder](path)
-	if err != nil {
+	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable && !errors.Is(err, fs.ErrNotExist) {
+		h.Host = "an unknown host" // a fault of the file server is no release
+	} else if err != nil {
 		return nil
 	}
 	if h.Space != "" && h.Space == self().Space {
@@ -104,15 +107,23 @@ func Holding(dir, name string, number int) *Holder {
 		}
 		return nil
 	}
-	now, err := serverTime(dir)
-	if err != nil {
-		now = time.Now()
+	now, nowErr := serverTime(dir)
+	if h.Beat, err = modified(path); cmp.Or(nowErr, err) == nil && now.Sub(h.Beat) > Patience {
+		return nil
 	}
-	if h.Beat, err = modified(path); err != nil || now.Sub(h.Beat) > Patience {
+	// A beat that is dated in the future, or cannot be dated, must not hold for ever.
+	if last, ok := sightings.Load(path); !ok || !last.(sighting).beat.Equal(h.Beat) {
+		sightings.Store(path, sighting{h.Beat, time.Now()})
+	} else if time.Since(last.(sighting).at) > Patience {
 		return nil
 	}
 	return &h
 }
+
+// A sighting is a holder's latest beat, and when this process first saw it.
+type sighting struct{ beat, at time.Time }
+
+var sightings sync.Map // by the lease's path
 
 // Take takes the lease on name. While another process has it, the error is a [*Holder].
 func Take(dir, name string) (*Lease, error) {
@@ -165,8 +176,7 @@ func (l *Lease) Scratch() string { return l.path() + scratchSuffix }
 
 // Check returns an error if the lease has gone to another process.
 func (l *Lease) Check() error {
-	// A listing would do, but for NFS's memory of names that did not exist.
-	_ = touch(l.dir)
+	Refresh(l.dir)
 	if _, err := modified(l.pathOf(l.Number + 1)); !errors.Is(err, fs.ErrNotExist) {
 		return cmp.Or(err, fmt.Errorf("another process has taken over %s, since this one gave no sign of life for %v", l.name, Patience))
 	}

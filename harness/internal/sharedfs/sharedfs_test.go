@@ -90,6 +90,30 @@ func TestASilentHolderOnAnotherHostIsReplacedAndCannotCommit(t *testing.T) {
 	must(t, near.Commit(filepath.Join(dir, "near")))
 }
 
+func TestAHolderThatCannotBeDatedIsWatched(t *testing.T) {
+	tomorrow := time.Now().Add(24 * time.Hour)
+	for name, plant := range map[string]func(path string) error{
+		"from the future": func(path string) error {
+			return cmp.Or(Publish(path, Holder{Host: "far"}), os.Chtimes(path, tomorrow, tomorrow))
+		},
+		"unreadable": func(path string) error { return os.Symlink(path, path) },
+	} {
+		dir := t.TempDir()
+		path := filepath.Join(dir, "task.1")
+		must(t, plant(path))
+		for range 2 {
+			if Holding(dir, "task", 1) == nil {
+				t.Fatalf("%s: it was given up at once", name)
+			}
+		}
+		seen, _ := sightings.Load(path)
+		sightings.Store(path, sighting{seen.(sighting).beat, time.Now().Add(-2 * Patience)})
+		lease, err := Take(dir, "task")
+		must(t, err)
+		lease.Release()
+	}
+}
+
 func TestSkewIsWithinItsError(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 1000 {
