@@ -76,7 +76,8 @@ func (c *abCommand) Run(a *app) error {
 	if err := a.checkStdout(c.Format); err != nil {
 		return err
 	}
-	out := cmp.Or(c.Out, defaultOut(time.Now()))
+	out, release := reserveOut(c.Out)
+	defer release()
 	if err := harness.CheckUnused(out); err != nil {
 		return err
 	}

@@ -139,7 +139,7 @@ func TestAFaultGetsOneLineAndLeavesNothing(t *testing.T) {
 		{exitUsage, "run --max-samples 0", "--max-samples"},
 		{exitUsage, "run --budget=-1s", "--budget"},
 		{exitUsage, "run --budget 1h", "--timeout"},
-		{exitUsage, "report . --format html", "--format"},
+		{exitUsage, "report . --format pdf", "--format"},
 		{exitUsage, "merge a", "--out"},
 		{exitUsage, "run \x1b[2J", `\x1b[2J`},
 		{exitError, "run --device cpu --matrix uniform:99x1", "uniform:99x1"},

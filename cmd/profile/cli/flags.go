@@ -14,9 +14,9 @@ import (
 // CaseFlags say what is measured and how. run takes them, and ab passes them on.
 type CaseFlags struct {
 	SuiteFlags
-	Matrix []string        `placeholder:"SPEC" sep:"none" help:"A file, a folder of files, or uniform:SxK, rmat:SxK or banded:SxK (2^S rows, K entries a row). Repeatable. Default: two generated matrices sized for the device."`
+	Matrix []string        `placeholder:"SPEC" sep:"none" help:"A file, a folder of files, or KIND:SxK (2^S rows, K entries a row), where KIND is uniform, rmat, banded, hub or hollow. Repeatable. Default: two generated matrices sized for the device."`
 	Expr   []string        `placeholder:"EXPR" sep:"none" help:"An indexing expression to profile, written as in NumPy. Repeatable."`
-	Device harness.Devices `placeholder:"DEVICE" default:"auto" help:"auto, cpu, cuda, cuda:N, or cuda:0,1 or cuda:all to split the cases among GPUs. auto takes the CPU only where there is no GPU."`
+	Device harness.Devices `placeholder:"DEVICE" default:"auto" help:"auto, cpu, cuda or cuda:N; for run also cuda:0,1 or cuda:all, which split the cases among GPUs. auto takes the CPU only where there is no GPU."`
 	IDMap  string          `name:"idmap" default:"both" enum:"both,dense,sparse" help:"Id-map modes: ${enum}."`
 	DType  []string        `name:"dtype" default:"float32" help:"Value types: bool, int32, int64, float32, float64, complex64, complex128."`
 

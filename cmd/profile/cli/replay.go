@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
 	"github.com/sparsetrace/sparsetrace/harness"
 	"github.com/sparsetrace/sparsetrace/harness/capture"
@@ -120,7 +119,9 @@ func (c *replayCommand) measure(a *app, f *capture.File) error {
 	o.Device, o.Modes, o.Rounds, o.Seed = c.Device, c.modes(f.Capture), c.Rounds, uint64(f.Seed)
 	// A race may show in one round only.
 	o.Check = harness.CheckAll
-	o.Out, o.Creator = cmp.Or(c.Out, defaultOut(time.Now())), versionLine()
+	out, release := reserveOut(c.Out)
+	defer release()
+	o.Out, o.Creator = out, versionLine()
 	results, err := a.measure(a.catalogue(), o, c.Format)
 	if results == nil {
 		return err

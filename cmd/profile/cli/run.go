@@ -27,7 +27,7 @@ const (
 )
 
 type runCommand struct {
-	Workloads []string `arg:"" optional:"" name:"workload" help:"Names or globs from \"profile list\". Default: all, unless --expr is given."`
+	Workloads []string `arg:"" optional:"" name:"workload" help:"Names or globs from \"profile list\". Default: the suite's, a program's own, or all, unless --expr is given."`
 
 	Out    string `placeholder:"DIR" help:"A new or empty folder for the trace and results.json. Default: runs/DATE-TIME, or runs/slurm-JOB for the tasks of a job."`
 	Format string `default:"table" enum:"table,markdown,csv,json,html" help:"Format of the report: ${enum}."`
