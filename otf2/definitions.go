@@ -36,6 +36,7 @@ type Definitions struct {
 	IOHandles   Table[IOHandleRef, IOHandle]
 
 	origin *origin // nil unless they were read
+	early  bool    // they come from before OTF2 3, which has rules for location groups
 }
 
 // Clone returns definitions whose tables can be changed without changing d.

@@ -22,6 +22,7 @@ type eventChecker struct {
 	event  Event
 	number uint64
 	open   []span
+	tasks  bool // it has switched tasks, whose spans may overlap each other's
 
 	faults
 	sorts   map[string]int // the position in faults of the first of each sort
@@ -141,6 +142,8 @@ func (c *eventChecker) check() {
 		if context, ok := c.CallingContexts.Get(r.Context); ok {
 			c.leave(context.Region)
 		}
+	case ThreadTaskSwitch, OmpTaskSwitch:
+		c.tasks = true
 	case ParameterString:
 		c.parameter(r.Parameter, ParameterTypeString)
 	case ParameterInt:
@@ -184,7 +187,9 @@ func (c *eventChecker) leave(region RegionRef) {
 	}
 	for i := top; i >= max(top-maxSearch, 0); i-- {
 		if c.open[i].region == region {
-			c.notef("region %q is left while %q is open", def.Name, c.Regions.At(c.open[top].region).Name)
+			if !c.tasks {
+				c.notef("region %q is left while %q is open", def.Name, c.Regions.At(c.open[top].region).Name)
+			}
 			c.open = slices.Delete(c.open, i, i+1)
 			return
 		}

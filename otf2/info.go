@@ -23,6 +23,10 @@ type Info struct {
 // MaxInfoBytes keeps an anchor file within the one chunk that libotf2 has for it.
 const MaxInfoBytes = 255 << 10
 
+// earlyProperty marks a copy of definitions from before OTF2 3 that break the rules of
+// its own version. It follows the definitions, so Properties never shows it.
+const earlyProperty = "SPARSETRACE::DEFINED_BEFORE_OTF2_3"
+
 var (
 	setCreator     = capi.Declare("OTF2_Archive_SetCreator")
 	setDescription = capi.Declare("OTF2_Archive_SetDescription")

@@ -77,6 +77,8 @@ func (r *Reader) read(d *defDecoder) (err error) {
 	if min(r.eventChunk, r.defChunk) < capi.MinChunk || max(r.eventChunk, r.defChunk) > capi.MaxChunk {
 		return fmt.Errorf("%s is damaged: it gives chunks of %d and %d bytes", r.files.anchor(), r.eventChunk, r.defChunk)
 	}
+	r.early = r.Version[0] < 3 || r.Properties[earlyProperty] != ""
+	delete(r.Properties, earlyProperty)
 	count, err := s.readDefinitions(d)
 	if err != nil {
 		return err

@@ -214,7 +214,7 @@ func wantAsPrinted(t *testing.T, anchor string) {
 }
 
 // anchorFacts are what a new archive has of its own, and the properties, which are compared apart: their order is not kept.
-var anchorFacts = regexp.MustCompile(`(?m)^(Version|Chunk size|Trace identifier|Property (name|value)) .*`)
+var anchorFacts = regexp.MustCompile(`(?m)^(Version|Chunk size|Trace identifier|Number of properties|Property (name|value)) .*\n`)
 
 func wantSameCopy(t *testing.T, anchor string) {
 	r, err := otf2.Open(anchor)
@@ -233,6 +233,11 @@ func wantSameCopy(t *testing.T, anchor string) {
 	copied, err := otf2.Open(twin)
 	otf2test.Must(t, err)
 	wantEqual(t, "info", copied.Info, r.Info)
+	original, err := otf2.Inspect(anchor)
+	otf2test.Must(t, err)
+	found, err := otf2.Inspect(twin)
+	otf2test.Must(t, err)
+	wantEqual(t, "faults", fmt.Sprint(found.Faults), fmt.Sprint(original.Faults))
 	before, _ := r.Markers()
 	after, _ := copied.Markers()
 	wantEqual(t, "markers", after, before)

@@ -50,8 +50,12 @@ func Inspect(anchor string) (Findings, error) {
 	if err := r.readMarkers(markers); err != nil {
 		d.flaws = append(d.flaws, err)
 	}
+	var misplaced faults
+	if !r.early {
+		misplaced = r.checkLocationGroups()
+	}
 	found := Findings{
-		Faults:    slices.Concat(d.faults, r.faults(), d.flaws, r.checkNumbering(), r.checkLocationGroups(), r.checkComms(), markers.faults(&r.Definitions)),
+		Faults:    slices.Concat(d.faults, r.faults(), d.flaws, r.checkNumbering(), misplaced, r.checkComms(), markers.faults(&r.Definitions)),
 		Locations: r.Locations.Len(),
 		Skipped:   r.SkippedDefinitions + markers.Skipped,
 	}
@@ -120,14 +124,11 @@ func (r *Reader) checkComms() (f faults) {
 }
 
 // checkLocationGroups applies the rules that came with accelerator groups in OTF2 3.
-func (r *Reader) checkLocationGroups() (f faults) {
-	if r.Version[0] < 3 {
-		return nil
-	}
+func (d *Definitions) checkLocationGroups() (f faults) {
 	home := map[LocationType]LocationGroupType{LocationCPUThread: LocationGroupProcess, LocationAcceleratorStream: LocationGroupAccelerator}
 	inhabited := map[LocationGroupRef]bool{}
-	for ref, location := range r.Locations.All() {
-		group, defined := r.LocationGroups.Get(location.Group)
+	for ref, location := range d.Locations.All() {
+		group, defined := d.LocationGroups.Get(location.Group)
 		want, bound := home[location.Type]
 		switch {
 		case !defined || !bound:
@@ -139,11 +140,11 @@ func (r *Reader) checkLocationGroups() (f faults) {
 			f.addf("location %d is a thread outside a process group", ref)
 		}
 	}
-	for ref, group := range r.LocationGroups.All() {
+	for ref, group := range d.LocationGroups.All() {
 		if group.Type != LocationGroupUnknown && !inhabited[ref] {
 			f.addf("location group %d has no thread or stream of its own", ref)
 		}
-		if group.Type == LocationGroupAccelerator && r.LocationGroups.At(group.Creator).Type != LocationGroupProcess {
+		if group.Type == LocationGroupAccelerator && d.LocationGroups.At(group.Creator).Type != LocationGroupProcess {
 			f.addf("location group %d is an accelerator group that no process created", ref)
 		}
 	}

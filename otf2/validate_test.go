@@ -2,6 +2,7 @@ package otf2_test
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -87,4 +88,18 @@ func TestValidateEventCounts(t *testing.T) {
 	err := otf2.Validate(w.Anchor)
 	otf2test.WantError(t, err, "location 0: it has more events than the 5")
 	otf2test.WantError(t, err, "location 1: it has 5 events, not the 6")
+}
+
+func TestSpansOfTasksMayOverlapButMustEnd(t *testing.T) {
+	w := otf2test.New(t)
+	_, events := w.Thread()
+	a, b := w.Region("a"), w.Region("b")
+	resume := func(time uint64, task uint32) error {
+		return events.Write(otf2.Event{Time: time, Record: otf2.ThreadTaskSwitch{Team: otf2.NoComm, Generation: task}})
+	}
+	otf2test.Must(t, resume(1, 1), events.Enter(1, a), resume(2, 2), events.Enter(2, b),
+		resume(3, 1), events.Leave(4, a), resume(4, 2), events.Leave(5, b), events.Enter(6, a), w.Close())
+	found, err := otf2.Inspect(w.Anchor)
+	otf2test.Must(t, err)
+	wantEqual(t, "faults", fmt.Sprint(found.Faults), `[location 0: event 9, Enter at tick 6: region "a" is entered and never left]`)
 }

@@ -273,6 +273,9 @@ func (w *Writer) writeDefinitions() error {
 	}
 
 	c := calls{w.writeInfo(w.archive)}
+	if w.early && len(w.checkLocationGroups()) > 0 {
+		c.do(setProperty, w.archive, earlyProperty, "true", true)
+	}
 	c.do(setDefChunkSize, w.archive, chunk)
 	c.do(openDefFiles, w.archive)
 	for ref := range w.Locations.All() {

@@ -137,7 +137,7 @@ func (u *unifier) addSystem(s *source) {
 	})
 	unify(&t[otf2.MappingLocation], &s.Locations, func(l otf2.Location) otf2.LocationRef {
 		l.Group = to(t[otf2.MappingLocationGroup], l.Group)
-		if l.Type == otf2.LocationAcceleratorStream && s.Version[0] < 3 {
+		if l.Type == otf2.LocationAcceleratorStream && u.out.LocationGroups.At(l.Group).Type == otf2.LocationGroupProcess {
 			l.Group = u.acceleratorOf(l.Group)
 		}
 		return u.out.Locations.Add(l)
