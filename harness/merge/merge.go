@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sync/errgroup"
@@ -37,7 +38,7 @@ type Input struct {
 }
 
 // Options describe the merged archive. What they leave out is taken from the
-// inputs, unless two inputs give it different values.
+// inputs, unless two inputs give it different values. Descriptions are joined.
 type Options struct {
 	Creator, Description string
 	Properties           map[string]string // an empty value removes the property
@@ -183,17 +184,17 @@ func (c consensus) with(text string) consensus {
 }
 
 func mergeInfo(sources []*source, opts Options) otf2.Info {
-	var creator, description, machine consensus
+	var creator, machine consensus
 	properties := map[string]consensus{}
 	for _, s := range sources {
-		creator, description, machine = creator.with(s.Creator), description.with(s.Description), machine.with(s.Machine)
+		creator, machine = creator.with(s.Creator), machine.with(s.Machine)
 		for name, value := range s.Properties {
 			properties[name] = properties[name].with(value)
 		}
 	}
 	info := otf2.Info{
 		Creator:     cmp.Or(opts.Creator, creator.text),
-		Description: cmp.Or(opts.Description, description.text),
+		Description: cmp.Or(opts.Description, joinDescriptions(sources)),
 		Machine:     machine.text,
 		Properties:  map[string]string{},
 	}
@@ -202,6 +203,25 @@ func mergeInfo(sources []*source, opts Options) otf2.Info {
 	}
 	maps.Copy(info.Properties, opts.Properties)
 	return info
+}
+
+// joinDescriptions keeps each distinct line, since tracers put their warnings there.
+// It leaves half of the anchor file to the properties.
+func joinDescriptions(sources []*source) string {
+	var lines []string
+	seen, room := map[string]bool{"": true}, otf2.MaxInfoBytes/2
+	for _, s := range sources {
+		for line := range strings.SplitSeq(s.Description, "\n") {
+			if seen[line] {
+				continue
+			}
+			if room -= len(line) + 1; room < 0 {
+				return strings.Join(append(lines, "The inputs' descriptions have more lines."), "\n")
+			}
+			lines, seen[line] = append(lines, line), true
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 func mergeClocks(sources []*source) (otf2.Clock, error) {

@@ -168,6 +168,15 @@ func TestDefinitionsAreUnified(t *testing.T) {
 	wantEqual(t, "metric instance", r.Metrics.At(otf2.MetricRef(r.Metrics.Len()-1)).(otf2.MetricInstance).Scope, uint64(5))
 }
 
+func TestWarningsInDescriptionsAreKept(t *testing.T) {
+	var shards []string
+	for i, text := range []string{"no CUPTI", "", "3 launches lost\nno CUPTI", strings.Repeat("x", otf2.MaxInfoBytes-1000)} {
+		shards = append(shards, shard(t, i, 1, 1, func(w *otf2test.Trace) { w.Description = text }))
+	}
+	_, r := merged(t, inputs(otf2.Dense, shards...), Options{})
+	wantEqual(t, "description", r.Description, "no CUPTI\n3 launches lost\nThe inputs' descriptions have more lines.")
+}
+
 func TestMergingMergedTraces(t *testing.T) {
 	var shards []string
 	for n := range 5 {
@@ -203,9 +212,13 @@ func TestScorePArchives(t *testing.T) {
 		})
 	}
 
-	source := samples["scorep1-cuda-mpi-omp"]
+	source, copied := samples["scorep1-cuda-mpi-omp"], filepath.Join(t.TempDir(), AnchorName)
 	r, err := otf2.Open(source)
 	otf2test.Must(t, err)
+	otf2test.Must(t, otf2.Copy(copied, r)) // of version 3, with its streams where version 1 had them
+	anchor, _ := merged(t, inputs(otf2.Dense, copied), Options{})
+	otf2test.Must(t, otf2.Validate(anchor))
+
 	ours := shard(t, 0, 1, 1, func(w *otf2test.Trace) { w.Clock.Resolution = r.Clock.Resolution })
 	otf2test.WantError(t, Archives(t.TempDir(), inputs(otf2.Dense, ours, source), Options{}), "event chunks of 1048576 bytes")
 }

@@ -87,6 +87,28 @@ mapping,Comm,,,,,,sparse,,,,,,0,1,1
 	otf2test.WantError(t, r.Write(nil, "benchfmt"), "no benchfmt form")
 }
 
+func TestScopesOfOneNameAreToldApart(t *testing.T) {
+	w := otf2test.New(t)
+	_, out := w.Thread()
+	class := w.Metrics.Add(otf2.MetricClass{Members: []otf2.MetricMemberRef{w.MetricMembers.Add(otf2.MetricMember{ValueType: otf2.TypeUint64})}})
+	for _, place := range [][2]string{{"a", "0"}, {"b", "0"}, {"b", "1"}, {"c", "2"}, {"c", "2"}} {
+		host := w.SystemTree.Intern(otf2.SystemTreeNode{Name: place[0], Parent: w.Host})
+		card := w.SystemTree.Add(otf2.SystemTreeNode{Name: place[1], Class: "GPU", Parent: host})
+		metric := w.Metrics.Add(otf2.MetricInstance{Class: class, ScopeType: otf2.ScopeSystemTreeNode, Scope: uint64(card)})
+		otf2test.Must(t, out.Metric(0, metric, []otf2.Value{otf2.Uint64(1)}))
+	}
+	w.Finish()
+	r, err := Read(w.Anchor)
+	otf2test.Must(t, err)
+	var got []string
+	for _, m := range r.Metrics {
+		got = append(got, m.Scope)
+	}
+	if want := "GPU 0 of a, GPU 0 of b, GPU 1, GPU 2 (id 7), GPU 2 (id 8)"; strings.Join(got, ", ") != want {
+		t.Errorf("got %q, want %s", got, want)
+	}
+}
+
 // metrics prints the samples, minimum and maximum of each member and scope as python3-otf2 reads them.
 const metrics = `
 import collections, otf2, sys

@@ -37,6 +37,7 @@ type seriesKey struct {
 
 type series struct {
 	key           seriesKey
+	scope         string
 	samples       uint64
 	min, max, sum float64
 	gain          float64
@@ -82,8 +83,9 @@ func (r *Report) addMetrics(trace *otf2.Reader) error {
 			return err
 		}
 	}
+	m.nameScopes()
 	for _, s := range slices.SortedFunc(maps.Values(m.series), func(a, b *series) int {
-		return cmp.Or(cmp.Compare(a.key.member, b.key.member), cmp.Compare(m.scopeName(a.key), m.scopeName(b.key)), cmp.Compare(a.key.scope, b.key.scope))
+		return cmp.Or(cmp.Compare(a.key.member, b.key.member), cmp.Compare(a.scope, b.scope), cmp.Compare(a.key.scope, b.key.scope))
 	}) {
 		if s.samples == 0 {
 			continue
@@ -149,7 +151,7 @@ func (m metricReader) summarise(s *series) Metric {
 		return x * factor
 	}
 	metric := Metric{
-		Name: member.Name, Scope: m.scopeName(s.key), Unit: member.Unit, Mode: member.Mode.String(), Samples: s.samples,
+		Name: member.Name, Scope: s.scope, Unit: member.Unit, Mode: member.Mode.String(), Samples: s.samples,
 		Min: scale(s.min), Mean: scale(s.sum / float64(s.samples)), Max: scale(s.max),
 	}
 	switch member.Mode {
@@ -163,18 +165,49 @@ func (m metricReader) summarise(s *series) Metric {
 	return metric
 }
 
-func (m metricReader) scopeName(key seriesKey) string {
+// scope returns the name of what a series describes, and of what that is a part of.
+func (m metricReader) scope(key seriesKey) (name, owner string) {
+	ownerOf := func(g otf2.LocationGroup) string {
+		return cmp.Or(m.LocationGroups.At(g.Creator).Name, m.SystemTree.At(g.Parent).Name)
+	}
 	switch {
 	case !key.scoped:
-		return ""
+		return "", ""
 	case key.scopeType == otf2.ScopeLocation:
 		location := m.Locations.At(otf2.LocationRef(key.scope))
-		return m.LocationGroups.At(location.Group).Name + "/" + location.Name
+		group := m.LocationGroups.At(location.Group)
+		return group.Name + "/" + location.Name, ownerOf(group)
 	case key.scopeType == otf2.ScopeLocationGroup:
-		return m.LocationGroups.At(otf2.LocationGroupRef(key.scope)).Name
+		group := m.LocationGroups.At(otf2.LocationGroupRef(key.scope))
+		return group.Name, ownerOf(group)
 	case key.scopeType == otf2.ScopeSystemTreeNode:
 		node := m.SystemTree.At(otf2.SystemTreeNodeRef(key.scope))
-		return node.Class + " " + node.Name
+		return node.Class + " " + node.Name, m.SystemTree.At(node.Parent).Name
 	}
-	return m.Groups.At(otf2.GroupRef(key.scope)).Name
+	return m.Groups.At(otf2.GroupRef(key.scope)).Name, ""
+}
+
+// nameScopes tells apart things of one name, such as device 0 of each host: by their owner, or else by their id.
+func (m metricReader) nameScopes() {
+	namesakes := map[[2]string]map[seriesKey]bool{} // by name, and by name and owner
+	for key := range m.series {
+		name, owner := m.scope(key)
+		key.member = 0
+		for _, names := range [][2]string{{name}, {name, owner}} {
+			if namesakes[names] == nil {
+				namesakes[names] = map[seriesKey]bool{}
+			}
+			namesakes[names][key] = true
+		}
+	}
+	for key, s := range m.series {
+		switch name, owner := m.scope(key); {
+		case !key.scoped || len(namesakes[[2]string{name}]) == 1:
+			s.scope = name
+		case len(namesakes[[2]string{name, owner}]) == 1:
+			s.scope = name + " of " + owner
+		default:
+			s.scope = fmt.Sprintf("%s (id %d)", name, key.scope)
+		}
+	}
 }

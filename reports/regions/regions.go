@@ -53,14 +53,20 @@ func Read(anchor string) ([]Row, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := Survey(r)
-	if err == nil && len(p.Faults) > 0 {
-		err = fmt.Errorf("%w: %s", ErrIrregular, strings.Join(p.Faults, "; "))
-	}
+	rows, err := Of(r)
 	if err != nil {
 		return nil, fmt.Errorf("regions of %s: %w", anchor, err)
 	}
-	return p.Rows, nil
+	return rows, nil
+}
+
+// Of is [Read] for a trace that is open.
+func Of(r *otf2.Reader) ([]Row, error) {
+	p, err := Survey(r)
+	if len(p.Faults) > 0 {
+		return nil, fmt.Errorf("%w: %s", ErrIrregular, strings.Join(p.Faults, "; "))
+	}
+	return p.Rows, err
 }
 
 // ErrIrregular is matched by the error of [Read] for a trace of which [Survey] gives a profile.

@@ -43,3 +43,16 @@ location 0: event 2, Enter at tick 2: region 7 is undefined
 		t.Errorf("check prints\n%s%s", out, errs)
 	}
 }
+
+func TestEveryReportPassesOnATracersWarning(t *testing.T) {
+	w, tr := newWorkspace(t), otf2test.New(t)
+	_, events := tr.Thread()
+	tr.Description = "3 launches were not recorded"
+	otf2test.Must(t, events.Enter(1, tr.Region("open")), tr.Close())
+	for _, format := range []string{"table", "markdown", "json", "csv", "perfetto -o trace.pftrace"} {
+		stdout, stderr := w.profile(exitOK, "report --format "+format, tr.Anchor)
+		w.wantAll(stdout+stderr, tr.Description)
+	}
+	_, stderr := w.profile(exitError, "report --regions", tr.Anchor)
+	w.wantAll(stderr, tr.Description, "never left; without --regions")
+}

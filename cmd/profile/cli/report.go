@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/sparsetrace/sparsetrace/otf2"
 	"github.com/sparsetrace/sparsetrace/reports"
 	"github.com/sparsetrace/sparsetrace/reports/foreign"
 	"github.com/sparsetrace/sparsetrace/reports/html"
@@ -42,22 +43,30 @@ func (c *reportCommand) Run(a *app) error {
 		return err
 	}
 	if c.Format == perfetto.Format {
-		anchor, err := c.anchor("--format perfetto")
+		anchor, _, err := c.open(a, "--format perfetto")
 		if err != nil {
 			return err
 		}
 		return c.stream(a, func(w io.Writer) error { return perfetto.Write(w, anchor) })
 	}
 	if c.Regions {
-		return c.deliver(a, c.writeRegions)
+		return c.deliver(a, func(w io.Writer) error { return c.writeRegions(a, w) })
 	}
-	return c.deliver(a, c.write)
+	return c.deliver(a, func(w io.Writer) error { return c.write(a, w) })
 }
 
-func (c *reportCommand) write(w io.Writer) error {
+// noteDescription serves the reports that have no place for a trace's description,
+// where tracers put their warnings.
+func (a *app) noteDescription(text string) {
+	if text != "" {
+		a.note("the trace says: " + text)
+	}
+}
+
+func (c *reportCommand) write(a *app, w io.Writer) error {
 	results, err := reports.Load(c.Path)
 	if errors.Is(err, reports.ErrNoRun) {
-		return c.writeForeign(w)
+		return c.writeForeign(a, w)
 	} else if err != nil {
 		return err
 	}
@@ -73,7 +82,7 @@ func writeResults(w io.Writer, results *reports.Results, path, format string) er
 }
 
 // writeForeign reports on a trace that holds no run.
-func (c *reportCommand) writeForeign(w io.Writer) error {
+func (c *reportCommand) writeForeign(a *app, w io.Writer) error {
 	anchor := traceAt(c.Path)
 	report, err := foreign.Read(anchor)
 	if err != nil {
@@ -82,6 +91,9 @@ func (c *reportCommand) writeForeign(w io.Writer) error {
 	if c.Format == html.Format {
 		return c.tracePage(anchor, report.Parts()).Write(w)
 	}
+	if c.Format == reports.CSV {
+		a.noteDescription(report.Description)
+	}
 	return report.Write(w, c.Format)
 }
 
@@ -89,13 +101,15 @@ func (c *reportCommand) tracePage(anchor string, parts []reports.Part) html.Page
 	return html.Page{Title: c.Path, Parts: parts, Sides: []html.Side{{Trace: anchor}}}
 }
 
-func (c *reportCommand) writeRegions(w io.Writer) error {
-	anchor, err := c.anchor("--regions")
+func (c *reportCommand) writeRegions(a *app, w io.Writer) error {
+	anchor, r, err := c.open(a, "--regions")
 	if err != nil {
 		return err
 	}
-	rows, err := regions.Read(anchor)
-	if err != nil {
+	rows, err := regions.Of(r)
+	if errors.Is(err, regions.ErrIrregular) {
+		return fmt.Errorf("%s: %w; without --regions, the report gives the times that can be known", anchor, err)
+	} else if err != nil {
 		return err
 	}
 	if c.Format == html.Format {
@@ -104,12 +118,18 @@ func (c *reportCommand) writeRegions(w io.Writer) error {
 	return reports.WriteRegions(w, rows, c.Format)
 }
 
-// anchor returns the trace that a flag has need of.
-func (c *reportCommand) anchor(flag string) (string, error) {
+// open returns the trace that a flag has need of.
+func (c *reportCommand) open(a *app, flag string) (anchor string, r *otf2.Reader, err error) {
 	if reports.IsResultsFile(c.Path) {
-		return "", fmt.Errorf("%s is not a trace; %s takes a run's folder or a .otf2 file", c.Path, flag)
+		return "", nil, fmt.Errorf("%s is not a trace; %s takes a run's folder or a .otf2 file", c.Path, flag)
 	}
-	return reports.Anchor(c.Path)
+	if anchor, err = reports.Anchor(c.Path); err != nil {
+		return "", nil, err
+	}
+	if r, err = otf2.Open(anchor); err == nil {
+		a.noteDescription(r.Description)
+	}
+	return anchor, r, err
 }
 
 // traceAt returns the anchor file of the run at path, or nothing if it has only results.
