@@ -76,7 +76,7 @@ func TestPastTheLimit(t *testing.T) {
 
 	v, err := readTimeline(tr.Anchor, limit)
 	otf2test.Must(t, err)
-	readings, lane := v.Groups[0].Tracks[0].readings, v.Groups[0].Tracks[1].lanes[0]
+	readings, lane := v.Groups[0].Tracks[1].readings, v.Groups[0].Tracks[0].lanes[0]
 	if n := len(lane) + len(readings); n > limit || n < limit/4 || len(v.Notes) != 1 {
 		t.Errorf("%d marks, with the notes %q", n, v.Notes)
 	}
@@ -93,6 +93,28 @@ func TestPastTheLimit(t *testing.T) {
 	// Fewer marks than lanes are out of reach, which must not be a reason to go on for ever.
 	_, err = readTimeline(tr.Anchor, 2)
 	otf2test.Must(t, err)
+}
+
+func TestTracksOfAnotherTool(t *testing.T) {
+	tr := otf2test.New(t)
+	for name, counters := range map[string][]string{"a": {"cycles", "power"}, "b": {"cycles"}} {
+		_, w := tr.Location(otf2.Location{Name: name, Type: otf2.LocationCPUThread})
+		for _, counter := range counters {
+			member := tr.MetricMembers.Intern(otf2.MetricMember{Name: counter, ValueType: otf2.TypeUint64})
+			otf2test.Must(t, w.Metric(0, tr.Metrics.Intern(otf2.MetricClass{Members: []otf2.MetricMemberRef{member}}), []otf2.Value{otf2.Uint64(1)}))
+		}
+		otf2test.Must(t, w.Enter(0, tr.Region("main")), w.Leave(1, tr.Region("main")))
+	}
+	tr.Finish()
+	v, err := readTimeline(tr.Anchor, maxMarks)
+	otf2test.Must(t, err)
+	got := ""
+	for _, track := range v.Groups[0].Tracks {
+		got += track.Name + "; "
+	}
+	if !strings.Contains(got, "a; cycles, a; power; ") || !strings.Contains(got, "b; cycles, b; ") {
+		t.Errorf("the tracks are %s", got)
+	}
 }
 
 func TestTheFirstSamplesOfARoundKeepTheirDetail(t *testing.T) {

@@ -90,6 +90,29 @@ func TestRun(t *testing.T) {
 	b.await(`document.documentElement.scrollWidth <= 1024`)
 }
 
+func TestFewAndDisturbedRounds(t *testing.T) {
+	side := madeUp{name: "gather", matrices: 5, rounds: 2, samples: 5}.side(t)
+	c := side.Results.Cases[0]
+	c.Rounds[1].Conditions = layout.Conditions{Throttling: "power cap", WatchedNS: 9e6, ThrottledNS: 2.5e6}
+	c.Rounds[1].QuartilesNS[3], c.Rounds[1].QuartilesNS[4] = 1e6, 2e6
+	c.Summary.ThrottledNS = new(2.5e6)
+	b := open(t, pageOf(side).Write)
+	b.click(firstRow)
+	b.shows("#rounds .caption", "Red: disturbed.", "dense: clocks held down for 2.50ms while sampled")
+	b.await(`!$('#rounds .caption').innerText.includes('sparse:')`)
+	b.hoverPoint("#rounds", b.points("#rounds", layout.Dense)[1])
+	b.shows("#rounds .chart", "throttled (power cap); clocks held down for 2.50ms")
+	if top := eval[float64](b, `echarts.getInstanceByDom($('#rounds .chart')).getOption().yAxis[0].max`); top > 4*c.Summary.WallNS {
+		t.Errorf("an axis up to %g ns flattens rounds of %g", top, c.Summary.WallNS)
+	}
+
+	if got := b.points("#modes", "too few rounds"); len(got) != 5 {
+		t.Errorf("two rounds leave only %v open", got)
+	}
+	b.await(`echarts.getInstanceByDom($('#modes .chart')).getZr().storage.getDisplayList(true).filter(e => /^uniform:/.test(e.style.text)).length === 5`)
+	b.await(`abridge('/a/long/path/to/web.mtx', 16) === '/a/long…/web.mtx'`)
+}
+
 func TestNamesStayText(t *testing.T) {
 	const name = `</script><i id=markup>{b}{a|x}&amp;"'<!--`
 	page := pageOf(madeUp{name: name, matrices: 3, rounds: 3, samples: 5}.side(t))
@@ -135,6 +158,10 @@ func TestComparison(t *testing.T) {
 	b.shows("body", "new against old", render.Headline(c), "Timeline of the base", "Provenance of the head")
 	if base, head := b.points("#throughput", "base dense")[0], b.points("#throughput", "head dense")[0]; math.Abs(base[1]/head[1]-2) > 0.02 {
 		t.Errorf("the base is at %v, and a head of half its speed at %v", base, head)
+	}
+	_, baseEnd := b.view(0)
+	if _, headEnd := b.view(1); baseEnd != headEnd {
+		t.Errorf("the timelines end at %g and %g ns, and so differ in scale", baseEnd, headEnd)
 	}
 	b.click(firstRow)
 	b.wantSamples(0, c.Rows[0].Base)

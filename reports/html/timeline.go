@@ -44,6 +44,7 @@ type track struct {
 	Counter bool   `json:"counter,omitempty"`
 	Unit    string `json:"unit,omitempty"`
 
+	location string // of a counter
 	lanes    [][]span
 	readings []reading
 }
@@ -112,6 +113,9 @@ func readTimeline(anchor string, limit int) (*timelineView, error) {
 				return nil, err
 			}
 		}
+		if !trace.Own {
+			g.tellCountersApart()
+		}
 	}
 	if c.Groups = slices.DeleteFunc(c.Groups, func(g *group) bool { return len(g.Tracks) == 0 }); trace.Own {
 		c.Groups = joinWorkers(c.Groups)
@@ -132,6 +136,17 @@ func readTimeline(anchor string, limit int) (*timelineView, error) {
 	return &c.timelineView, nil
 }
 
+// tellCountersApart adds their locations to counters that share a name.
+func (g *group) tellCountersApart() {
+	for _, namesakes := range split(g.Tracks, func(t *track) string { return t.Name }) {
+		for _, t := range namesakes {
+			if t.Counter && len(namesakes) > 1 {
+				t.Name += ", " + reports.Printable(t.location)
+			}
+		}
+	}
+}
+
 func (c *collector) note(format string, args ...any) {
 	c.Notes = append(c.Notes, fmt.Sprintf(format, args...)+" --format perfetto has them all.")
 }
@@ -139,9 +154,10 @@ func (c *collector) note(format string, args ...any) {
 func (c *collector) read(g *group, location timeline.Location) error {
 	var spans *track
 	counters := map[*timeline.Counter]*track{}
-	add := func(t track) *track {
+	first := len(g.Tracks) // spans go above the location's counters, whichever come first
+	add := func(at int, t track) *track {
 		t.Name, t.Unit = reports.Printable(t.Name), reports.Printable(t.Unit)
-		g.Tracks = append(g.Tracks, &t)
+		g.Tracks = slices.Insert(g.Tracks, at, &t)
 		return &t
 	}
 	return c.trace.Walk(location, timeline.Visitor{
@@ -155,7 +171,7 @@ func (c *collector) read(g *group, location timeline.Location) error {
 				c.cut = true
 			}
 			if spans == nil {
-				spans = add(track{Name: location.Name, Stream: location.Stream})
+				spans = add(first, track{Name: location.Name, Stream: location.Stream})
 			}
 			for len(spans.lanes) <= s.Depth {
 				spans.lanes = append(spans.lanes, nil)
@@ -168,11 +184,7 @@ func (c *collector) read(g *group, location timeline.Location) error {
 		},
 		Reading: func(counter *timeline.Counter, time int64, value float64) {
 			if counters[counter] == nil {
-				name := counter.Name
-				if !c.trace.Own && name != location.Name {
-					name += ", " + location.Name
-				}
-				counters[counter] = add(track{Name: name, Counter: true, Unit: counter.Unit})
+				counters[counter] = add(len(g.Tracks), track{Name: counter.Name, Counter: true, Unit: counter.Unit, location: location.Name})
 			}
 			t := counters[counter]
 			t.readings = append(t.readings, reading{time, value})

@@ -40,7 +40,7 @@ class Chart {
 const dots = (name, color, hollow, data, more) => ({
   type: 'scatter', name, data, symbolSize: (data.length > maxLabels ? 5 : 9) + (hollow ? 3 : 0), z: hollow ? 2 : 3, progressive: 0, clip: false,
   itemStyle: hollow ? { color: 'transparent', borderColor: color, borderWidth: 1.5, opacity: 1 } : { color, opacity: data.length > maxLabels ? 0.6 : 1 },
-  label: { color: theme.text, fontSize: 10, distance: 2, formatter: point => shorten(point.data.text, 28) }, ...more,
+  label: { color: theme.text, fontSize: 10, distance: 2, formatter: point => abridge(point.data.text, 28) }, ...more,
 });
 
 // strokes draws paths, each a list of points, as one series.
@@ -73,10 +73,11 @@ class RoundsChart extends Chart {
     Object.assign($('h2', this.root), { textContent: title, title });
     const rounds = cases.flatMap(c => c.rounds);
     const count = most(cases.map(c => c.rounds.length));
-    // One slow sample would flatten every box, so the axis follows the quartiles.
+    // One slow sample would flatten every box, so the axis follows the quartiles, unless they too are far out.
     const quartiles = rounds.map(r => r.quartiles_ns ?? Array(5).fill(r.wall_ns));
-    const [low, high] = [least(quartiles.map(q => q[1])), most(quartiles.map(q => q[3]))];
-    const margin = Math.max(0.15 * (high - low), most(quartiles.map(q => q[3] - q[1])), 0.01 * high, 0.01);
+    const upper = q => Math.min(q[3], 2 * q[2]);
+    const [low, high] = [least(quartiles.map(q => q[1])), most(quartiles.map(upper))];
+    const margin = Math.max(0.15 * (high - low), most(quartiles.map(q => upper(q) - q[1])), 0.01 * high, 0.01);
     this.draw({
       x: { type: 'value', min: 0.5, max: count + 0.5, minInterval: 1, name: 'round', splitLine: { show: false }, format: n => (Number.isInteger(n) ? n : '') },
       y: {

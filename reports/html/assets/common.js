@@ -41,6 +41,8 @@ const byteCount = n => scaled(n, [' B', ' kB', ' MB', ' GB', ' TB']);
 const gigabytes = rate => scaled(rate / 1e9, [' GB/s']);
 const plain = n => n.toLocaleString('en', { maximumSignificantDigits: 15 });
 const shorten = (text, length) => (text.length > length ? text.slice(0, length - 1) + '…' : text);
+// abridge keeps both ends of a name: paths, sweeps and counters differ at the far one.
+const abridge = (text, length) => (text.length > length ? shorten(text, Math.ceil(length / 2)) + text.slice(text.length - Math.floor(length / 2)) : text);
 const withoutZeros = text => text.replace(/(\.\d*?)0+(?!\d)/, '$1').replace(/\.(?!\d)/, '');
 
 // tooltip lays out a title and pairs of a name and a value. It leaves out pairs without a value.

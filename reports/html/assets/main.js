@@ -40,6 +40,9 @@ async function main() {
   $('#charts').hidden = $('#rounds').hidden = !cases.length;
   $('#timelines').className = sides.length > 1 ? 'two' : cases.length ? '' : 'alone';
   const timelines = openTimelines(report, events);
+  // A base and a head start at one scale.
+  const length = most(timelines.map(timeline => timeline?.length ?? 0));
+  timelines.forEach(timeline => timeline && Object.assign(timeline, { length, view: { from: 0, to: length } }));
 
   // jump takes pairs of a case and a round. A base and a head get one scale.
   const jump = pairs => {

@@ -50,12 +50,12 @@ class ScopeChart extends Chart {
     const [min, max] = x.data ? [-0.5, x.data.length - 0.5] : [x.min, x.max];
     const pixel = ({ value }) => [width * (value[0] - min) / (max - min), height * (y.max - value[1]) / (y.max - y.min)];
     // A box is a centre, a width and a height.
-    const taken = points.length > 4 * maxLabels ? [] : points.map(point => [...pixel(point), 6, 6]);
+    const taken = points.length > 4 * maxLabels ? [] : points.map(point => [...pixel(point), 8, 8]);
     const isFree = box => box[0] + box[2] / 2 < width + margins.right && box[0] > box[2] / 2 && box[1] < height + 2 &&
       taken.every(other => [0, 1].some(i => 2 * Math.abs(box[i] - other[i]) >= box[i + 2] + other[i + 2]));
     const ruler = Object.assign(element('canvas').getContext('2d'), { font: '10px system-ui, sans-serif' });
     for (const point of last.values()) {
-      const [[left, top], size] = [pixel(point), ruler.measureText(shorten(point.text, 28)).width];
+      const [[left, top], size] = [pixel(point), ruler.measureText(abridge(point.text, 28)).width];
       const sides = { right: [size / 2 + 7, 0], top: [0, -12], bottom: [0, 12], left: [-size / 2 - 7, 0] };
       const [position, box] = Object.entries(sides).map(([side, [dx, dy]]) => [side, [left + dx, top + dy, size, 10]]).find(([, box]) => isFree(box)) ?? [];
       if (!box) continue;
@@ -92,8 +92,10 @@ class ThroughputChart extends ScopeChart {
       const c = cases[numbers[0]];
       return dots(name, theme[c.mode] ?? theme.dense, this.isBase(c), numbers.map(n => points.get(n)), c.mode === 'sparse' && { symbol: 'diamond' });
     });
+    // The lower of two is named beneath its line, out of the other's way.
+    const place = side => (side === scope.ceilings.indexOf(most(scope.ceilings)) ? 'insideStartTop' : 'insideStartBottom');
     const ceilings = scope.ceilings.flatMap((rate, side) =>
-      rate ? [rule(rate / 1e9, `${sides[side]} copy rate ${gigabytes(rate)}`.trim(), side ? 'insideEndTop' : 'insideStartTop', theme.text)] : []);
+      rate ? [rule(rate / 1e9, `${sides[side]} copy rate ${gigabytes(rate)}`.trim(), place(side), theme.text)] : []);
     const sizes = [...points.values()].map(point => point.value[0]);
     const top = most([...ceilings.map(c => c.yAxis), ...[...points.values()].map(point => point.value[1])]);
     const [min, max] = [least(sizes) - 0.1, most(sizes) + 0.15 + 0.14 * (most(sizes) - least(sizes))];
@@ -106,7 +108,7 @@ class ThroughputChart extends ScopeChart {
       series: [...series, ...this.links(scope, points), { type: 'line', data: [[min, null]], markLine: rules(ceilings) }],
       captions: [
         'Bytes over wall time; a line joins a workload’s inputs. ' + (ceilings.length ? 'What fits in the cache can pass the copy rate. ' : '') +
-        (points.size < all.length ? `${all.length - points.size} cases under 1 kB are left out; filter for them.` : ''),
+        (points.size < all.length ? 'Cases under 1 kB are left out; filter for them.' : ''),
       ],
     };
   }
@@ -135,8 +137,8 @@ class ModesChart extends ScopeChart {
     const pairs = scope.pairs.filter(pair => shown(pair.dense));
     if (!pairs.length) return { captions: ['No case that uses an id map matches the filter.'] };
     const points = new Map(pairs.map(pair => [pair.dense, this.point(pair)]));
-    const verdict = n => (cases[n].summary.ratio ? `${cases[n].summary.faster} faster` : 'no gap shown');
-    const series = [...Map.groupBy(points.keys(), n => this.seriesName(cases[n], verdict(n)))].map(([name, numbers]) => {
+    const verdict = ({ ratio, faster }) => (ratio ? `${faster} faster` : faster === 'few rounds' ? 'too few rounds' : 'no gap shown');
+    const series = [...Map.groupBy(points.keys(), n => this.seriesName(cases[n], verdict(cases[n].summary)))].map(([name, numbers]) => {
       const c = cases[numbers[0]];
       return dots(name, theme[c.summary.faster] ?? theme.faint, this.isBase(c), numbers.map(n => points.get(n)));
     });
@@ -146,8 +148,10 @@ class ModesChart extends ScopeChart {
     const [min, max] = [least(logs) - margin, most(logs) + margin];
     const steps = [...[1, 1.02, 1.05, 1.1, 1.15, 1.2, 1.3, 1.5].map(Math.log10), ...decades([2, 3, 5, 10])];
     const ticks = [...spaced(steps.map(log => -log), min, 0, (max - min) / 9).slice(1).reverse(), ...spaced(steps, 0, max, (max - min) / 9)];
-    const wrapped = { interval: 0, width: (this.plot.getWidth() - 110) / scope.inputs.length, overflow: 'break', lineHeight: 12 };
-    const x = { type: 'category', data: scope.inputs, splitLine: { show: false }, format: name => shorten(name, 32), label: scope.inputs.length > 6 ? {} : wrapped };
+    // Where there is room, every input is named, in two lines at most.
+    const room = (this.plot.getWidth() - 110) / scope.inputs.length;
+    const [label, letters] = room < 55 ? [{}, 24] : [{ interval: 0, hideOverlap: false, width: room - 4, overflow: 'break', lineHeight: 12 }, Math.floor(room / 3.7)];
+    const x = { type: 'category', data: scope.inputs, splitLine: { show: false }, format: name => abridge(name, letters), label };
     const y = { type: 'value', width: 84, min, max, ticks, format: log => (log ? `${log > 0 ? 'dense' : 'sparse'} ${withoutZeros(scaled(10 ** Math.abs(log), ['x']))}` : 'equal') };
     this.label([...points.values()], x, y);
     const elsewhere = this.scopes.some(other => other !== scope && other.crossovers) ? ' The menu has cases that do.' : '';

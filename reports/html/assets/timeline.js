@@ -16,7 +16,6 @@ class Timeline {
         button('+', 'Zoom in', () => this.zoom(0.4)), button('−', 'Zoom out', () => this.zoom(2.5)), button('All', 'Show the whole trace', () => this.show(0, this.length))),
       this.scroller,
       element('div', { className: 'caption' }, ...(data.notes ?? []).map(note => element('p', {}, note))));
-    this.view = { from: 0, to: this.length };
     this.listen();
   }
 

@@ -102,9 +102,10 @@ class Painter {
     this.context.fillRect(x, y, width, height);
   }
 
-  text(color, text, x, y, room) {
+  text(color, whole, x, y, room, cut = shorten) {
+    let text = whole;
     for (let width; text.length > 1 && (width = this.context.measureText(text).width) > room;) {
-      text = shorten(text, Math.max(Math.floor(text.length * room / width), 1));
+      text = cut(whole, Math.max(Math.floor(text.length * room / width), 1));
     }
     this.context.fillStyle = color;
     this.context.fillText(text, x, y);
@@ -123,7 +124,9 @@ class Painter {
       this.context.globalAlpha = 0.25;
       this.box(theme.faint, Math.round(this.x(time)), 3, 1, height);
       this.context.globalAlpha = 1;
-      this.text(theme.faint, time === origin ? '0' : withoutZeros(duration(time - origin)), this.x(time) + 4, rulerHeight / 2, Infinity);
+      // At the edge, 120ms would read as 12.
+      const [label, x] = [time === origin ? '0' : withoutZeros(duration(time - origin)), this.x(time) + 4];
+      if (x + this.context.measureText(label).width <= this.width) this.text(theme.faint, label, x, rulerHeight / 2, Infinity);
     }
   }
 
@@ -131,7 +134,7 @@ class Painter {
     if (row.heading) this.box(theme.hover, 0, y, this.width, row.height);
     if (row.first) {
       this.box(theme.line, 0, y, this.width, 1);
-      this.text(theme.text, row.name, 0, y + (row.readings ? 8 : row.height / 2 + 1), (row.heading ? this.width : gutter) - 6);
+      this.text(theme.text, row.name, 0, y + (row.readings ? 8 : row.height / 2 + 1), (row.heading ? this.width : gutter) - 6, abridge);
     }
     if (row.lane) this.lane(row.lane, y + 1);
     if (row.readings) this.counter(row, y + 2, row.height - 2);
