@@ -46,8 +46,15 @@ func (r *Results) sections() []section {
 	if r.Partial {
 		head.lines = append(head.lines, "PARTIAL: cases or rounds of the run are missing.")
 	}
-	if wrong, failed := r.Count(layout.Wrong), r.Count(layout.Failed); wrong+failed > 0 {
-		head.lines = append(head.lines, fmt.Sprintf("Of %s, %d gave a wrong result and %d failed.", english.Plural(len(r.Cases), "case", ""), wrong, failed))
+	var faults []string
+	if n := r.Count(layout.Wrong); n > 0 {
+		faults = append(faults, fmt.Sprint(n, " gave a wrong result"))
+	}
+	if n := r.Count(layout.Failed); n > 0 {
+		faults = append(faults, fmt.Sprint(n, " failed"))
+	}
+	if len(faults) > 0 {
+		head.lines = append(head.lines, fmt.Sprintf("Of %s, %s.", english.Plural(len(r.Cases), "case", ""), strings.Join(faults, " and ")))
 	}
 	for _, g := range groupBy(slices.Concat(r.Calibrations, r.Cases), byDevice) {
 		head.lines = append(head.lines, r.describeDevice(g.Key))
@@ -156,6 +163,8 @@ func (g group) section() section {
 	}
 	if len(modes) > 1 {
 		t.header = append(t.header, "faster")
+	} else if len(modes) == 1 && !slices.ContainsFunc(g.cases, func(c *Case) bool { return c.UsesMap }) {
+		t.header[t.names] = "time" // the mode means nothing to these cases
 	}
 	for _, row := range groupBy(g.cases, byRow) {
 		cells := []string{row.Workload, row.Variant}[:t.names]

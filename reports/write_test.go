@@ -206,3 +206,13 @@ func FuzzResults(f *testing.F) {
 		}
 	})
 }
+
+func TestATableNamesAModeOnlyWhereItMatters(t *testing.T) {
+	for usesMap, want := range map[bool]string{false: "time", true: layout.Dense} {
+		key := Key{Workload: "spmv", Mode: layout.Dense}
+		r := &Results{Cases: []*Case{{Key: key, Status: layout.Failed, UsesMap: usesMap}}}
+		if s := r.sections(); s[1].table.header[1] != want || s[0].lines[0] != "Of 1 case, 1 failed." {
+			t.Errorf("%q under %q", s[1].table.header, s[0].lines)
+		}
+	}
+}
