@@ -29,9 +29,10 @@ func New(threads int) *kernels.Device {
 type tuning struct {
 	grain  int // the least work in one part of a parallel loop
 	bucket int // as many as one core sorts within its own cache
+	table  int // as many old ids as a dense map holds within that cache
 }
 
-var defaultTuning = tuning{grain: 16 << 10, bucket: 8 << 10}
+var defaultTuning = tuning{grain: 16 << 10, bucket: 8 << 10, table: 512 << 10}
 
 // A host implements [backend.Backend].
 type host struct {

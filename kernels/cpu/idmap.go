@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/sparsetrace/sparsetrace/kernels/internal/backend"
 	"github.com/sparsetrace/sparsetrace/kernels/tensor"
@@ -23,6 +24,9 @@ func newIDMap[I index](h *host, ids []I, ascending bool, extent, lookups int, mo
 	if mode == backend.SparseMap || mode == backend.AutoMap && extent > lookups/2+denseFactor*len(ids) {
 		sparse := newSparseMap[I](h, len(ids))
 		m.sieve, m.rename, insert = sparse.sieve, sparse.rename, sparse.insert
+	} else if ascending && extent > h.table {
+		ranked := newRankMap(h, ids, extent)
+		return columnMap[I]{sieve: ranked.sieve, rename: ranked.rename}
 	} else {
 		dense := newDenseMap[I](h, extent)
 		m.sieve, m.rename, insert = dense.sieve, dense.rename, dense.insert
@@ -87,6 +91,53 @@ func (m *denseMap[I]) sieve(masks []uint8, ids [][8]I) {
 
 func (m *denseMap[I]) rename(ids []I) bool {
 	gather(ids, m.first, ids)
+	return true
+}
+
+// A rankMap is a dense map of ascending ids: a bit for each old id, whose new id is
+// the number of bits before it. It stays in cache long after a denseMap has left.
+type rankMap[I index] struct {
+	words  []uint64
+	before []I // by word
+}
+
+func newRankMap[I index](h *host, ids []I, extent int) *rankMap[I] {
+	m := new(rankMap[I])
+	m.words, _ = scratch[uint64](h, (extent-1)/64+1)
+	m.before, _ = scratch[I](h, len(m.words))
+	h.split(len(m.words), h.parts(len(m.words)+2*len(ids)), func(_, from, to int) {
+		first, _ := slices.BinarySearch(ids, I(64*from))
+		clear(m.words[from:to])
+		for _, id := range ids[first:] {
+			word := widen(id) >> 6
+			if word >= to {
+				break
+			}
+			m.words[word] |= 1 << (id & 63)
+		}
+		for word := from; word < to; word++ {
+			m.before[word] = I(first)
+			first += bits.OnesCount64(m.words[word])
+		}
+	})
+	return m
+}
+
+func (m *rankMap[I]) sieve(masks []uint8, ids [][8]I) {
+	words, masks := m.words, masks[:len(ids)]
+	flag := func(id I) uint8 { return uint8(one(*unchecked(words, widen(id)>>6)&(1<<(id&63)) != 0)) }
+	for k := range ids {
+		id := &ids[k]
+		masks[k] = octet(flag(id[0]), flag(id[1]), flag(id[2]), flag(id[3]), flag(id[4]), flag(id[5]), flag(id[6]), flag(id[7]))
+	}
+}
+
+func (m *rankMap[I]) rename(ids []I) bool {
+	words, before := m.words, m.before
+	for k, id := range ids {
+		word := widen(id) >> 6
+		ids[k] = *unchecked(before, word) + I(bits.OnesCount64(*unchecked(words, word)&(1<<(id&63)-1)))
+	}
 	return true
 }
 

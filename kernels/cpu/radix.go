@@ -28,6 +28,8 @@ const (
 type sorter[V word] struct {
 	*host
 	runs [][]record[V] // the buckets in order; equal keys share one
+
+	longestRun int // a longer bucket is split again
 }
 
 // sortByKey returns values with their keys, which have width bits, as runs to
@@ -35,6 +37,8 @@ type sorter[V word] struct {
 // The runs last until release is called.
 func sortByKey[V word](h *host, values []V, keys keySource, width int, finish func([]record[V]) []record[V]) (runs [][]record[V], release func()) {
 	s, n := sorter[V]{host: h}, len(values)
+	// Sorting a run from the shared cache beats splitting it, unless other threads then wait.
+	s.longestRun = min(max(n/(2*partsPerThread*h.threads), 8*h.bucket), 32*h.bucket)
 	records, block := scratch[record[V]](h, n)
 	eachBlock := func(from, to int, ignored uint, body func(keys []uint64, from int)) {
 		buffer := make([]uint64, min(blockSize, to-from))
@@ -63,7 +67,7 @@ func sortByKey[V word](h *host, values []V, keys keySource, width int, finish fu
 
 	longest, lanes := 0, min(h.lanes(16*n), len(s.runs))
 	for _, run := range s.runs {
-		if len(run) <= s.longestRun() { // a longer one has only one key
+		if len(run) <= s.longestRun { // a longer one has only one key
 			longest = max(longest, len(run))
 		}
 	}
@@ -75,8 +79,6 @@ func sortByKey[V word](h *host, values []V, keys keySource, width int, finish fu
 	})
 	return s.runs, block.Free
 }
-
-func (s *sorter[V]) longestRun() int { return 8 * s.bucket }
 
 // A digit is some adjacent bits of a key.
 type digit struct {
@@ -105,7 +107,7 @@ func (s *sorter[V]) partition(n, width int, count, scatter func(from, to int, d 
 // collect adds buckets to the runs.
 func (s *sorter[V]) collect(records []record[V], bounds []int64) {
 	for b := range len(bounds) - 1 {
-		if bucket := records[bounds[b]:bounds[b+1]]; len(bucket) > s.longestRun() {
+		if bucket := records[bounds[b]:bounds[b+1]]; len(bucket) > s.longestRun {
 			s.subdivide(bucket)
 		} else if len(bucket) > 0 {
 			s.runs = append(s.runs, bucket)
