@@ -75,9 +75,9 @@ func copyShort[PI, PV any, I index, V word](indices []I, values []V, src *csr[I,
 // numberRows writes the row of each entry of the stretch c to dst.
 func numberRows[I index](dst, offsets []I, c stretch) {
 	dst = dst[:c.to-c.from]
-	short := numberShort[chunk[I], I]
+	short := numberShort[[8]uint64, I]
 	if c.wantsQuads() {
-		short = numberShort[quad[I], I]
+		short = numberShort[[4]uint64, I]
 	}
 	row := short(dst, offsets[:c.endRow+1], c.row, c.from)
 	for at := max(int(offsets[row])-c.from, 0); at < len(dst); row++ {
@@ -95,25 +95,32 @@ func numberRows[I index](dst, offsets []I, c stretch) {
 
 // numberShort numbers the entries from position base on by pieces, and returns
 // the first row whose last piece might not fit.
-func numberShort[P any, I index](dst, offsets []I, row, base int) int {
-	piece := sizeOf[P]() / sizeOf[I]()
-	for at := 0; row+1 < len(offsets); row++ {
+//
+// Go does not vectorise, so each store holds as many indices as a word does. A moving
+// pointer spares each of them the arithmetic that the compiler repeats for an index.
+func numberShort[P [4]uint64 | [8]uint64, I index](dst, offsets []I, row, base int) int {
+	last, spread := len(dst)-sizeOf[P]()/sizeOf[I](), uint64(1)
+	if sizeOf[I]() == 4 {
+		spread = 1<<32 + 1
+	}
+	for at := unsafe.Pointer(unsafe.SliceData(dst)); row+1 < len(offsets); row++ {
+		next := widen(*unchecked(offsets, row+1)) - base
+		if next >= last {
+			break
+		}
+		end, word := unsafe.Pointer(unchecked(dst, next)), uint64(row)*spread
 		if startsEmptyRun(offsets, row) {
 			row += emptyRun - 1
 			continue
 		}
-		end, four := widen(*unchecked(offsets, row+1))-base, quad[I]{I(row), I(row), I(row), I(row)}
-		if end > len(dst)-piece {
-			break
-		}
 		for {
-			if piece < chunkSize {
-				*pieceAt[quad[I]](dst, at) = four
-			} else {
-				p := pieceAt[chunk[I]](dst, at)
-				p.a, p.b, p.c, p.d = four, four, four, four
+			front := (*[4]uint64)(at)
+			front[0], front[1], front[2], front[3] = word, word, word, word
+			if unsafe.Sizeof(*new(P)) > unsafe.Sizeof(*front) {
+				whole := (*[8]uint64)(at)
+				whole[4], whole[5], whole[6], whole[7] = word, word, word, word
 			}
-			if at += piece; at >= end {
+			if at = unsafe.Add(at, unsafe.Sizeof(*new(P))); uintptr(at) >= uintptr(end) {
 				break
 			}
 		}
