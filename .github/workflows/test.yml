@@ -11,7 +11,9 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    container: golang:1.26-bookworm
+    container:
+      image: golang:1.26-bookworm
+      options: --privileged # the Slurm test makes namespaces of its own
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v6
