@@ -131,6 +131,17 @@ func TestNamesStayText(t *testing.T) {
 	b.await(`!$('#markup')`)
 }
 
+func TestLongNotesDoNotBreakNames(t *testing.T) {
+	b := open(t, pageOf(madeUp{name: "spmv/block=128,lanes=32", matrices: 1, rounds: 1, samples: 1}.side(t)).Write)
+	b.await(`(() => {
+		const name = [...document.querySelectorAll('td.text')].find(cell => cell.textContent.startsWith('spmv/'));
+		Object.assign(name.parentNode.insertCell(), { className: 'text', textContent: 'a long note '.repeat(100) });
+		const range = document.createRange();
+		range.selectNodeContents(name);
+		return range.getClientRects().length === 1;
+	})()`)
+}
+
 func TestManyCasesWithoutATrace(t *testing.T) {
 	side := madeUp{name: "gather", matrices: 5000, rounds: 1, samples: 1}.side(t)
 	side.Trace = ""
