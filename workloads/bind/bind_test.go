@@ -182,7 +182,7 @@ func TestOutcomes(t *testing.T) {
 		"skips":                       {bind.Func("f", func() error { return harness.Skipf("not today") }), harness.ErrSkipped, "not today"},
 		"narrow size":                 {bind.Func("f", func(int8) {}, bind.Rows), harness.ErrSkipped, "256 does not fit the type int8"},
 		"narrow index":                {bind.Func("f", func([]int8) {}, bind.Offsets), harness.ErrSkipped, "bind.Offsets"},
-		"huge":                        {bind.Func("f", func([]int8) {}, bind.Output(bind.Const(1<<40), bind.Const(1<<40))), harness.ErrSkipped, "more memory"},
+		"huge":                        {bind.Func("f", func([]int8) {}, bind.Output(bind.Const(1<<40), bind.Const(1<<40))), nil, "more memory"},
 		"no GPU":                      {bind.Func("f", func() {}).OnGPU(), harness.ErrSkipped, "needs a GPU"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -175,7 +175,7 @@ func (b *binding) length(dtype tensor.DType, sizes ...*Arg) (int, error) {
 		n, need = n*b.size(size), need*float64(b.size(size))
 	}
 	if need > float64(hostmem.Available()) {
-		return 0, harness.Skipf("it needs %s, more memory than is available", humanize.SIWithDigits(need, 1, "B"))
+		return 0, fmt.Errorf("it needs %s, more memory than is available", humanize.SIWithDigits(need, 1, "B"))
 	}
 	return n, nil
 }

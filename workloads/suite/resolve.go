@@ -262,7 +262,7 @@ func (r *resolver) execute(k *params.Kernels) (*harness.Operation, func() ([]ten
 		size += b.Length * b.DType.Size()
 	}
 	if size > r.gpu.MemoryBytes {
-		return nil, nil, harness.Skipf("its arrays take %s, and the GPU has %s", humanize.IBytes(uint64(size)), humanize.IBytes(uint64(r.gpu.MemoryBytes)))
+		return nil, nil, fmt.Errorf("out of memory: its arrays take %s, and the GPU has %s", humanize.IBytes(uint64(size)), humanize.IBytes(uint64(r.gpu.MemoryBytes)))
 	}
 	for i := range k.Buffers {
 		var err error
