@@ -177,7 +177,11 @@ func (r *runner) describe(workloads []Workload, inputs []string) (*manifest, err
 	recipes := map[*Recipe]uint64{}
 	for _, w := range workloads {
 		if _, known := recipes[w.Recipe]; !known && w.Recipe != nil {
-			recipes[w.Recipe] = xxh3.HashSeed(w.Recipe.Data, xxh3.HashString(w.Recipe.Kind))
+			content := w.Recipe.Data
+			if w.Recipe.SuiteHash != "" {
+				content = []byte(w.Recipe.SuiteHash)
+			}
+			recipes[w.Recipe] = xxh3.HashSeed(content, xxh3.HashString(w.Recipe.Kind))
 		}
 		traits := fmt.Sprintf("%q %q %v %v %v", w.Variants, w.Companion, w.OnHost, w.NoIDMap, w.DTypes)
 		add(&m.Workloads, w.Name, strconv.FormatUint(xxh3.HashStringSeed(traits, recipes[w.Recipe]), 16))

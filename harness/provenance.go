@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"os/exec"
@@ -15,19 +16,32 @@ import (
 // gitTimeout keeps a large checkout on a slow shared disk from holding up a run.
 const gitTimeout = 10 * time.Second
 
+// CommitVariable is how ab tells a side's run its commit, since both sides run in the working folder.
+const CommitVariable = "SPARSETRACE_SIDE_COMMIT"
+
 // provenance returns what is needed to repeat this process's run. Traces get
 // shared, so of the environment it takes only Slurm's ids.
-func provenance(ctx context.Context, program string) layout.Provenance {
-	return layout.Provenance{Program: program, Command: shellescape.QuoteCommand(os.Args), Commit: gitCommit(ctx), SlurmJob: slurmJob()}
+func provenance(ctx context.Context, o Options) layout.Provenance {
+	commit, given := os.LookupEnv(CommitVariable)
+	if !given {
+		commit = GitCommit(ctx, ".")
+	}
+	p := layout.Provenance{Program: o.Creator, Command: shellescape.QuoteCommand(os.Args), Commit: commit, SlurmJob: slurmJob()}
+	for _, w := range o.Workloads {
+		if w.Recipe != nil {
+			p.SuiteHash = cmp.Or(p.SuiteHash, w.Recipe.SuiteHash)
+		}
+	}
+	return p
 }
 
-// gitCommit returns the commit of the working folder, or nothing unless git says
-// both which it is and whether tracked files differ from it.
-func gitCommit(ctx context.Context) string {
+// GitCommit returns the commit of a folder, or nothing unless git says both
+// which it is and whether tracked files differ from it.
+func GitCommit(ctx context.Context, dir string) string {
 	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
 	defer cancel()
 	// Without the first option, git would write to the index from every task of a job.
-	out, err := exec.CommandContext(ctx, "git", "--no-optional-locks", "status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--untracked-files=no").Output()
+	out, err := exec.CommandContext(ctx, "git", "-C", dir, "--no-optional-locks", "status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--untracked-files=no").Output()
 	if err != nil {
 		return ""
 	}

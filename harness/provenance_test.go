@@ -20,7 +20,7 @@ func TestTheCommitSaysWhetherFilesWereChanged(t *testing.T) {
 		return strings.TrimSpace(string(out))
 	}
 	expect := func(state, want string) {
-		if got := gitCommit(t.Context()); got != want {
+		if got := GitCommit(t.Context(), "."); got != want {
 			t.Errorf("%s: %q, want %q", state, got, want)
 		}
 	}

@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/sparsetrace/sparsetrace/harness/internal/share"
 	"github.com/sparsetrace/sparsetrace/harness/layout"
 	"github.com/sparsetrace/sparsetrace/otf2"
@@ -59,7 +61,7 @@ func Run(ctx context.Context, catalogue Catalogue, o Options) (traced bool, err 
 	if err := r.findLanes(); err != nil {
 		return false, err
 	}
-	r.provenance = provenance(ctx, o.Creator)
+	r.provenance = provenance(ctx, o)
 	if r.store, err = share.Create(); err != nil {
 		return false, err
 	}
@@ -110,16 +112,17 @@ func (r *runner) measure(ctx context.Context, shifts []*shift) error {
 
 // withRemedy adds to an error that cut the run short how to go on.
 func (r *runner) withRemedy(err error) error {
+	out := shellescape.Quote(r.Out)
 	switch {
 	case err == nil:
 		return nil
 	case errors.Is(err, context.Canceled):
-		r.note("to go on, repeat the command with --resume --out %s", r.Out)
+		r.note("to go on, repeat the command with --resume --out %s", out)
 		return err
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
-		return fmt.Errorf("%w; finished shards are kept: make room, and repeat the command with --resume --out %s", err, r.Out)
+		return fmt.Errorf("%w; finished shards are kept: make room, and repeat the command with --resume --out %s", err, out)
 	}
-	return fmt.Errorf("%w; to go on, repeat the command with --resume --out %s", err, r.Out)
+	return fmt.Errorf("%w; to go on, repeat the command with --resume --out %s", err, out)
 }
 
 func (r *runner) note(format string, args ...any) {

@@ -75,6 +75,9 @@ type Recipe struct {
 	Kind string // a key of [Catalogue.Builders]
 	Data []byte
 
+	// SuiteHash is set by a suite. Unlike Data, it does not depend on where the files lie.
+	SuiteHash string
+
 	OwnInput bool // the workload brings its operands, and [Env.Input] is empty
 }
 

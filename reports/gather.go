@@ -241,6 +241,7 @@ func (g *gatherer) mixtures() (notes []string) {
 	}{
 		{"builds of the program", false, func(r Run) string { return r.Program }},
 		{"commits", false, func(r Run) string { return r.Commit }},
+		{"versions of the suite or its kernels", false, func(r Run) string { return r.SuiteHash }},
 		{"hosts", false, func(r Run) string { return r.Host }},
 		{"GPUs", true, func(r Run) string { return r.GPU }},
 		{"drivers", true, func(r Run) string { return r.Driver }},

@@ -52,6 +52,7 @@ func (r *Results) Origin() (lines []string) {
 	add("Command", func(r Run) string { return r.Command })
 	add("Program", func(r Run) string { return r.Program })
 	add("Commit", func(r Run) string { return r.Commit })
+	add("Suite hash", func(r Run) string { return r.SuiteHash })
 	add("Host", func(r Run) string { return r.Host })
 	add("GPU", func(r Run) string { return r.GPU })
 	add("Driver", func(r Run) string {

@@ -19,6 +19,8 @@ import (
 	"slices"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/sparsetrace/sparsetrace/harness/layout"
 )
 
@@ -141,7 +143,10 @@ func Anchor(path string) (string, error) {
 	anchor := filepath.Join(path, layout.AnchorFile)
 	if _, err := os.Stat(anchor); err != nil {
 		if _, noShards := os.Stat(filepath.Join(path, layout.ShardsDir)); noShards == nil {
-			return "", fmt.Errorf("%w; the run is under way or was killed: complete it with --resume, or see what it has with: profile merge %s --out DIR", err, path)
+			return "", fmt.Errorf("%w; the run is under way or was killed: complete it with --resume, or see what it has with: profile merge %s --out DIR", err, shellescape.Quote(path))
+		}
+		if inner, _ := fs.Glob(os.DirFS(path), "*/"+layout.AnchorFile); len(inner) > 0 {
+			return "", fmt.Errorf("%s is not the folder of a run (%w), but %s is", path, err, filepath.Join(path, filepath.Dir(inner[0])))
 		}
 		return "", fmt.Errorf("%s is not the folder of a run: %w", path, err)
 	}

@@ -59,7 +59,13 @@ func call(cmd *exec.Cmd) error {
 // runOnce has a side measure one round into dir. broken says that a case failed or
 // was wrong, which is no error: the results tell of it.
 func runOnce(ctx context.Context, s *side.Side, args []string, check, dir string) (broken bool, _ error) {
-	runErr := call(s.Command(ctx, slices.Concat([]string{"run", "--rounds=1", "--check=" + check, "--format=csv", "--out=" + dir}, args)...))
+	commit := s.Commit
+	if commit == "" {
+		commit = harness.GitCommit(ctx, s.Dir)
+	}
+	cmd := s.Command(ctx, slices.Concat([]string{"run", "--rounds=1", "--check=" + check, "--format=csv", "--out=" + dir}, args)...)
+	cmd.Env = append(cmd.Env, harness.CommitVariable+"="+commit)
+	runErr := call(cmd)
 	results, err := reports.Load(filepath.Join(dir, layout.ResultsFile))
 	if err != nil {
 		return false, cmp.Or(runErr, fmt.Errorf("its run left no results: %w", err))

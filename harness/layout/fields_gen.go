@@ -1,5 +1,5 @@
 // Code generated from harness/params/definitions.toml. DO NOT EDIT.
-// SHA-256 of the input: 91de4f5e92db7a255d907322460d67d0698d8f3c1a75109640892e118c2ee24c
+// SHA-256 of the input: 4290712e14444f901fd48a69b58669825d1c21baf53fd8d13e5caa52c85d8725
 
 package layout
 
@@ -11,10 +11,11 @@ const CauseSeparator = ", "
 
 // Provenance is what is needed to repeat a run, besides its seed and its inputs.
 type Provenance struct {
-	Program  string `json:"program,omitempty"`    // its name and version
-	Command  string `json:"command,omitempty"`    // quoted for a shell
-	Commit   string `json:"git_commit,omitempty"` // of the working folder, with "-dirty" if it had changes
-	SlurmJob string `json:"slurm_job,omitempty"`
+	Program   string `json:"program,omitempty"`    // its name and version
+	Command   string `json:"command,omitempty"`    // quoted for a shell
+	Commit    string `json:"git_commit,omitempty"` // of the working folder or the side, with "-dirty" if it had changes
+	SlurmJob  string `json:"slurm_job,omitempty"`
+	SuiteHash string `json:"suite_hash,omitempty"` // of a suite of kernels, its sources and its arrays
 }
 
 // A Node says where a worker ran. What does not apply or is unknown is zero.
@@ -143,6 +144,7 @@ func (v *Worker) Fields() []Field {
 		{Name: "command", Text: &v.Provenance.Command},
 		{Name: "git commit", Text: &v.Provenance.Commit},
 		{Name: "Slurm job", Text: &v.Provenance.SlurmJob},
+		{Name: "suite hash", Text: &v.Provenance.SuiteHash},
 	}
 }
 

@@ -1,5 +1,5 @@
 // Code generated from harness/params/definitions.toml. DO NOT EDIT.
-// SHA-256 of the input: 91de4f5e92db7a255d907322460d67d0698d8f3c1a75109640892e118c2ee24c
+// SHA-256 of the input: 4290712e14444f901fd48a69b58669825d1c21baf53fd8d13e5caa52c85d8725
 
 package params
 

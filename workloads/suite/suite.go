@@ -17,6 +17,9 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/sparsetrace/sparsetrace/harness"
 	"github.com/sparsetrace/sparsetrace/harness/capture"
 	"github.com/sparsetrace/sparsetrace/harness/params"
@@ -53,9 +56,15 @@ type Suite struct {
 // Paths in it start from its folder. If dataDir is not empty, matrices and the
 // operands of expressions are there instead, and so are arrays that its folder lacks.
 func Open(path, dataDir string) (*Suite, error) {
+	if slices.Contains([]string{".cu", ".ptx", ".cubin"}, filepath.Ext(path)) {
+		return nil, fmt.Errorf("%s holds kernels; a suite is a TOML file that names it as its source", path)
+	}
 	data, err := readFile(path, maxSuite)
 	if err != nil {
 		return nil, err
+	}
+	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	s := &Suite{bundle: bundle{Path: path, Text: string(data)}, dataDir: dataDir}
 	if dataDir == "" {
@@ -152,7 +161,7 @@ func (s *Suite) Matrices() (specs []string) {
 // expressions that it chooses from c.
 func (s *Suite) Workloads(c harness.Catalogue) ([]harness.Workload, error) {
 	var all []harness.Workload
-	recipe := &harness.Recipe{Kind: recipeKind, Data: s.encode()}
+	recipe := &harness.Recipe{Kind: recipeKind, Data: s.encode(), SuiteHash: fmt.Sprintf("%.8x", s.Digest())}
 	for _, p := range s.points {
 		w := s.workload(p)
 		w.Recipe = recipe

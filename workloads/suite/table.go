@@ -46,7 +46,6 @@ func (n *node) child(key string) *node {
 
 // readTOML returns the file's top table.
 func readTOML(file, text string) (*node, error) {
-	text = strings.TrimPrefix(text, "\uFEFF")
 	var values map[string]any
 	if err := toml.Unmarshal([]byte(text), &values); err != nil {
 		at := place{file: file, line: 1}

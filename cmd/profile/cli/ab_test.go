@@ -64,6 +64,8 @@ func TestABFindsASlowdown(t *testing.T) {
 	w.wantAll(printed+stderr, "SLOWER: 1 slower, 1 missing, 1 new\n", "running 8 pairs", "ab/head/traces.otf2")
 	w.wantAll(w.read("ab/comparison.md"), "profile ab base slow nap only/base only/slow --exec=program --device=cpu", "--max-samples=1 --rounds=8\n")
 	otf2test.Check(t, "ab/base/traces.otf2")
+	_, stderr = w.profile(exitError, "check ab")
+	w.wantAll(stderr, "but ab/base is")
 	if entries, _ := os.ReadDir("ab"); len(entries) != 4 {
 		t.Errorf("the folder holds %v", entries)
 	}

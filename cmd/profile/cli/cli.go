@@ -7,8 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"runtime/debug"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/alecthomas/kong"
 
@@ -89,6 +92,7 @@ func (a *app) dispatch(args []string) error {
 		kong.Name("profile"),
 		kong.Description(description),
 		kong.Vars{"version": versionLine()},
+		kong.TypeMapper(reflect.TypeFor[time.Duration](), kong.MapperFunc(decodeDuration)),
 		kong.Writers(a.stdout, a.stderr),
 		kong.Exit(func(int) { answered = true }),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 120}),
@@ -98,6 +102,8 @@ func (a *app) dispatch(args []string) error {
 	}
 	if len(args) == 0 {
 		args = []string{"--help"}
+	} else if args[0] == "help" {
+		args = slices.Concat(args[1:], []string{"--help"})
 	}
 	if asksForCompletions(args) {
 		return a.complete(parser.Model.Node, args)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
+	"github.com/alecthomas/kong"
 
 	"github.com/sparsetrace/sparsetrace/harness"
 	"github.com/sparsetrace/sparsetrace/reports"
@@ -68,6 +69,12 @@ Examples:
   profile compare before after
   profile compare baseline.json run1 --threshold 5% --format markdown
   profile compare before after --format html -o change.html`
+}
+
+// Validate is called by the parser.
+func (c *compareCommand) Validate(ctx *kong.Context) error {
+	c.settleFormat(ctx, &c.Format)
+	return nil
 }
 
 func (c *compareCommand) Run(a *app) error {

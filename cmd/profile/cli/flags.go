@@ -3,9 +3,13 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/alecthomas/kong"
 
 	"github.com/sparsetrace/sparsetrace/harness"
 	"github.com/sparsetrace/sparsetrace/harness/layout"
@@ -82,6 +86,11 @@ func (c *CaseFlags) choose(o *harness.Options, catalogue harness.Catalogue, patt
 	}
 	named, err := catalogue.Select(patterns)
 	if err != nil {
+		for _, pattern := range patterns {
+			if _, unknown := catalogue.Select([]string{pattern}); unknown != nil && isFile(pattern) {
+				return fmt.Errorf("%w; a file goes after --matrix or --suite", unknown)
+			}
+		}
 		return fmt.Errorf("%w; see \"profile list\"", err)
 	}
 	o.Workloads = append(o.Workloads, named...)
@@ -92,6 +101,25 @@ func (c *CaseFlags) choose(o *harness.Options, catalogue harness.Catalogue, patt
 		}
 		o.Workloads = append(o.Workloads, workload)
 	}
+	return nil
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
+}
+
+// decodeDuration shows the form of a time, since Slurm's 00:58:00 and a bare number are likely.
+func decodeDuration(ctx *kong.DecodeContext, target reflect.Value) error {
+	var text string
+	if err := ctx.Scan.PopValueInto("time", &text); err != nil {
+		return err
+	}
+	duration, err := time.ParseDuration(text)
+	if err != nil {
+		return fmt.Errorf("%q is not a time with units, such as 50ms, 90s or 1h30m", text)
+	}
+	target.SetInt(int64(duration))
 	return nil
 }
 

@@ -8,17 +8,30 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/alecthomas/kong"
 	"github.com/google/renameio/v2"
 	"golang.org/x/term"
 
 	"github.com/sparsetrace/sparsetrace/harness/layout"
+	"github.com/sparsetrace/sparsetrace/reports"
 	"github.com/sparsetrace/sparsetrace/reports/html"
 	"github.com/sparsetrace/sparsetrace/reports/perfetto"
 )
 
 // OutputFlag says where a report goes.
 type OutputFlag struct {
-	Output string `short:"o" placeholder:"FILE" help:"Write to FILE and not to standard output."`
+	Output string `short:"o" placeholder:"FILE" help:"Write to FILE and not to standard output. Without --format, its extension chooses one."`
+}
+
+// settleFormat lets the output's extension choose among a command's formats, unless --format was typed.
+func (f OutputFlag) settleFormat(ctx *kong.Context, format *string) {
+	named := map[string]string{".md": reports.Markdown, ".csv": reports.CSV, ".json": reports.JSON, ".html": html.Format, ".pftrace": perfetto.Format}[filepath.Ext(f.Output)]
+	for _, flag := range ctx.Flags() {
+		typed := slices.ContainsFunc(ctx.Path, func(step *kong.Path) bool { return step.Flag == flag })
+		if flag.Name == "format" && !typed && flag.EnumMap()[named] {
+			*format = named
+		}
+	}
 }
 
 // checkStdout refuses to fill a terminal with a format that only a program can show.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/sparsetrace/sparsetrace/otf2"
 	"github.com/sparsetrace/sparsetrace/reports"
 	"github.com/sparsetrace/sparsetrace/reports/foreign"
@@ -31,7 +33,8 @@ func (*reportCommand) Help() string {
 }
 
 // Validate is called by the parser.
-func (c *reportCommand) Validate() error {
+func (c *reportCommand) Validate(ctx *kong.Context) error {
+	c.settleFormat(ctx, &c.Format)
 	if c.Regions && (c.Format == reports.Benchfmt || c.Format == perfetto.Format) {
 		return fmt.Errorf("--regions has no %s form", c.Format)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/alecthomas/kong"
 
 	"github.com/sparsetrace/sparsetrace/harness"
@@ -67,7 +68,7 @@ func openSuite(path, dataDir string, catalogue harness.Catalogue, patterns []str
 	}
 	chosen, err := catalogue.Select(patterns)
 	if err != nil {
-		err = fmt.Errorf("%w; see \"profile list --suite %s\"", err, path)
+		err = fmt.Errorf("%w; see \"profile list --suite %s\"", err, shellescape.Quote(path))
 	}
 	return s, chosen, err
 }
@@ -101,5 +102,5 @@ func (s *SuiteFlags) unmeasured(results *reports.Results) error {
 	if skipped := results.Count(layout.Skipped); s.Suite.path == "" || skipped == 0 || results.Count(layout.Verified)+results.Count(layout.Timed) > 0 {
 		return nil
 	}
-	return fmt.Errorf("every case was skipped; \"profile compile %s\" checks a suite without a GPU", s.Suite.path)
+	return fmt.Errorf("every case was skipped; \"profile compile %s\" checks a suite without a GPU", shellescape.Quote(s.Suite.path))
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/sparsetrace/sparsetrace/kernels/cuda/cudatest"
 	"github.com/sparsetrace/sparsetrace/kernels/cuda/toolkit"
 	"github.com/sparsetrace/sparsetrace/kernels/testneed"
@@ -87,6 +89,24 @@ func TestSuiteWithNoGPU(t *testing.T) {
 	w.wantWords(stdout+stderr, "FAILED spmv.cu:3: ", "nonsense ^", "3 cases failed")
 }
 
+func TestASuiteIsKnownByItsContents(t *testing.T) {
+	w := suiteWorkspace(t, "examples/spmv")
+	const run = quickRun + "--rounds 1 --matrix banded:3x1 spmv-row/block=64 --out run --resume --suite"
+	w.profile(exitError, run, "bench/bench.toml")
+	w.wantAll(w.read("run/results.json"), `"suite_hash": "`)
+
+	otf2test.Must(t, os.Rename("bench", "my bench"))
+	text, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(w.read("my bench/bench.toml"))
+	otf2test.Must(t, err)
+	w.write("my bench/bench.toml", text)
+	_, stderr := w.profile(exitError, run, "my bench/bench.toml")
+	w.wantAll(stderr, "every case was skipped", "profile compile 'my bench/bench.toml'")
+
+	w.write("my bench/spmv.cu", "// edited")
+	_, stderr = w.profile(exitError, run, "my bench/bench.toml")
+	w.wantAll(stderr, "workload spmv-row/block=64 has changed")
+}
+
 const quickGPU = " --device cuda --matrix rmat:7x8 --max-samples 2 --budget 1us "
 
 func TestGPUSuiteExample(t *testing.T) {
@@ -125,6 +145,18 @@ op.hang = { sweep.fault = 8, `+launch+" }")
 	w.wantWords(stdout+strings.Join(w.cases("hung", "workload", "verified"), " "), "no result after 4s", "run/fault=0 true")
 }
 
+func TestGPUSuiteCaseTooBigFailsAlone(t *testing.T) {
+	cudatest.Need(t)
+	w := suiteWorkspace(t, "examples/spmv")
+	w.write("bench/k.cu", "__global__ void k(float* y) {}")
+	w.write("bench/b.toml", "source = 'k.cu'\nsweep.n = [1, 1000000000000]\narrays.y = { scratch = 'n' }\nop.k.launch = 'k<<<1, 1>>>(y)'")
+	stdout, _ := w.profile(exitError, "run --suite bench/b.toml --rounds 1 --out run"+quickGPU)
+	w.wantWords(stdout, "its arrays take 3.6 TiB, and the GPU has")
+	if got := w.cases("run", "status"); !slices.Equal(got, []string{"ok", "failed"}) {
+		t.Errorf("%q", got)
+	}
+}
+
 func TestGPUSuiteGatesTheKernelsOfEachSide(t *testing.T) {
 	cudatest.Need(t)
 	w := suiteWorkspace(t, "examples/spmv")
@@ -141,9 +173,17 @@ func TestGPUSuiteGatesTheKernelsOfEachSide(t *testing.T) {
 
 	source := w.read("spmv.cu")
 	w.write("spmv.cu", strings.Replace(source, "  T sum = 0;", "  for (volatile int i = 0; i < 20000; i = i + 1) {}\n  T sum = 0;", 1))
-	if stdout, _ = w.profile(exitSlower, ab+"--rounds 8"); strings.Contains(stdout, "IDENTICAL") {
+	if stdout, _ = w.profile(exitSlower, ab+"--rounds 8 --out ab"); strings.Contains(stdout, "IDENTICAL") {
 		t.Error(stdout)
 	}
+	commit, err := exec.Command("git", "rev-parse", "main").Output()
+	otf2test.Must(t, err)
+	w.wantAll(w.read("ab/base/results.json"), `"git_commit": "`+strings.TrimSpace(string(commit))+`"`)
+	w.wantAll(w.read("ab/head/results.json"), `"git_commit": "`+strings.TrimSpace(string(commit))+`-dirty"`)
+	w.profile(exitOK, "merge ab --out pooled")
+	stdout, _ = w.profile(exitOK, "report pooled")
+	w.wantWords(stdout, "1 case pools rounds from different versions of the suite or its kernels")
+
 	w.write("spmv.cu", strings.Replace(source, "k = indptr[row];", "k = indptr[row] + 1;", 1))
 	w.profile(exitWrong, ab+"--rounds 2")
 

@@ -76,3 +76,21 @@ func TestViewingFormatsStayOffATerminal(t *testing.T) {
 		}
 	}
 }
+
+func TestTheOutputsExtensionChoosesTheFormat(t *testing.T) {
+	w := newWorkspace(t)
+	w.profile(exitOK, quickRun+"--rounds 1 --matrix uniform:6x2 --expr A[::2] --out run1")
+	for _, command := range []string{"report run1", "compare run1 run1"} {
+		for file, format := range map[string]string{"a.md": "markdown", "a.csv": "csv", "a.json": "json", "a.html": "html", "a.txt": "table"} {
+			want, _ := w.profile(exitOK, command+" --format "+format)
+			if w.profile(exitOK, command+" -o "+file); w.read(file) != want {
+				t.Errorf("%s -o %s wrote %.40q", command, file, w.read(file))
+			}
+		}
+		want, _ := w.profile(exitOK, command)
+		if w.profile(exitOK, command+" --format table -o a.json"); w.read("a.json") != want {
+			t.Errorf("%s did not keep to --format", command)
+		}
+	}
+	w.profile(exitUsage, "report run1 --regions -o a.pftrace")
+}
