@@ -6,7 +6,7 @@ import "unsafe"
 // Writing rows in whole ones spares most of them a misprediction, and the next
 // row overwrites the excess.
 type (
-	chunk[T any] [4]quad[T]
+	chunk[T any] struct{ a, b, c, d quad[T] } //nolint:unused // as an array it is copied more slowly
 	quad[T any]  struct{ a, b, c, d T }
 )
 
