@@ -54,7 +54,7 @@ func (p *Problem) Prepare(env *harness.Env) (_ *Case, err error) {
 	c.Operation = harness.Operation{Run: c.run, Reset: c.reset, Close: c.close, Work: func() harness.Work { return p.work(c) }}
 	switch {
 	case env.OnGPU:
-		c.solve, c.Check = p.solveOnCPU, c.check
+		c.solve, c.Check = p.SolveOnCPU, c.check
 	case p.Input.Stored() <= plain.MaxEntries:
 		c.solve, c.Check = p.solvePlainly, c.check
 	}
@@ -223,9 +223,9 @@ func (p *Problem) solvePlainly() (any, error) {
 	return plain.Summed(p.Input, p.To), nil
 }
 
-// solveOnCPU answers p on the CPU back end, since package plain would take
+// SolveOnCPU answers p on the CPU back end, since package plain would take
 // minutes over a matrix that fills a GPU.
-func (p *Problem) solveOnCPU() (any, error) {
+func (p *Problem) SolveOnCPU() (any, error) {
 	if p.Action == params.Transfer {
 		return p.Input, nil
 	}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/sparsetrace/sparsetrace/harness"
 	"github.com/sparsetrace/sparsetrace/harness/params"
-	"github.com/sparsetrace/sparsetrace/kernels/cpu"
 	"github.com/sparsetrace/sparsetrace/kernels/expr"
 	"github.com/sparsetrace/sparsetrace/workloads"
 )
@@ -118,10 +117,8 @@ func expressionChecker(source string) (checker, error) {
 		return nil, errors.New("an assignment cannot be a reference")
 	}
 	return func(b *binding, got []any) error {
-		device := cpu.New(0)
-		defer device.Close()
 		problem := workloads.Problem{Builtin: params.Builtin{Action: params.Get, Input: b.env.Input.Sparse, Expr: e}}
-		want, err := problem.Solve(device)
+		want, err := problem.SolveOnCPU()
 		if err != nil {
 			return fmt.Errorf("reference: %w", err)
 		}

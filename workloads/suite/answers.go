@@ -8,7 +8,6 @@ import (
 
 	"github.com/sparsetrace/sparsetrace/harness/capture"
 	"github.com/sparsetrace/sparsetrace/harness/params"
-	"github.com/sparsetrace/sparsetrace/kernels/cpu"
 	"github.com/sparsetrace/sparsetrace/kernels/expr"
 	"github.com/sparsetrace/sparsetrace/kernels/plain"
 	"github.com/sparsetrace/sparsetrace/kernels/reference"
@@ -94,9 +93,7 @@ func (r *resolver) planIndexing(out *array, source, part string) (*answer, error
 		} else if e.Value != nil {
 			problem.Action = params.Set
 		}
-		device := cpu.New(0)
-		defer device.Close()
-		result, err := problem.Solve(device)
+		result, err := problem.SolveOnCPU()
 		if err == nil {
 			want, err = partOf(result, part)
 		}
