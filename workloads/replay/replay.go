@@ -158,16 +158,20 @@ func prepareKernels(env *harness.Env, c *params.Capture) (subject, error) {
 		if err != nil {
 			return "", nil, err
 		}
-		for i, buffer := range capture.Outputs(c.Kernels) {
-			if op.Check != nil {
-				break
-			}
-			if err := reference.Compare(got[i], buffer.Got, buffer.Bound); err != nil && mismatch == nil {
-				mismatch = fmt.Errorf("%s: %w", buffer.Name, err)
-			}
+		if op.Check == nil {
+			mismatch = firstMismatch(got, capture.Outputs(c.Kernels))
 		}
 		return capture.Digest(got...), mismatch, nil
 	}}, nil
+}
+
+func firstMismatch(got []tensor.Tensor, captured []*params.Buffer) error {
+	for i, buffer := range captured {
+		if err := reference.Compare(got[i], buffer.Got, buffer.Bound); err != nil {
+			return fmt.Errorf("%s: %w", buffer.Name, err)
+		}
+	}
+	return nil
 }
 
 // Once runs a valid capture's operation a single time, and judges its output.
