@@ -90,11 +90,9 @@ func (c *runCommand) place(o *harness.Options) (err error) {
 }
 
 func (c *runCommand) options(catalogue harness.Catalogue) (harness.Options, error) {
-	o := harness.Options{
-		Rounds: c.Rounds, Seed: c.Seed, Check: c.Check,
-		Budget: c.Budget, MaxSamples: c.MaxSamples, Cold: c.Cache == layout.Cold, Timer: c.Timer, Timeout: c.Timeout,
-		Creator: versionLine(), Resume: c.Resume, TimeLimit: c.TimeLimit,
-	}
+	o := c.SampleFlags.options()
+	o.Rounds, o.Seed, o.Check = c.Rounds, c.Seed, c.Check
+	o.Creator, o.Resume, o.TimeLimit = versionLine(), c.Resume, c.TimeLimit
 	if err := cmp.Or(c.place(&o), c.choose(&o, catalogue, c.Workloads)); err != nil {
 		return o, err
 	}
