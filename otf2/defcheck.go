@@ -35,10 +35,11 @@ func (d *Definitions) faults() faults {
 	if d.Locations.Len() == 0 {
 		c.addf("there are no locations")
 	}
-	if err := d.checkLimits(); err != nil {
+	records := d.records(noText)
+	if err := d.checkLimits(records); err != nil {
 		c.faults = append(c.faults, err)
 	}
-	for _, c.record = range d.records(noText) {
+	for _, c.record = range records {
 		c.rules()
 		c.record.visit(&c)
 	}
@@ -47,8 +48,8 @@ func (d *Definitions) faults() faults {
 
 func noText(string) StringRef { return NoString }
 
-// checkLimits refuses what has no record, or would not fit in its own.
-func (d *Definitions) checkLimits() error {
+// checkLimits refuses what has no record, or would not fit in its own. The records are those of d.
+func (d *Definitions) checkLimits(records []defRecord) error {
 	for ref, m := range d.Metrics.All() {
 		switch m.(type) {
 		case MetricClass, MetricInstance:
@@ -59,7 +60,7 @@ func (d *Definitions) checkLimits() error {
 	if d.IOParadigms.Len() > math.MaxUint8 {
 		return fmt.Errorf("there are over %d I/O paradigms", math.MaxUint8)
 	}
-	for _, r := range d.records(noText) {
+	for _, r := range records {
 		n := 0
 		switch r := r.(type) {
 		case metricClassRecord:

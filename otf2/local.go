@@ -108,7 +108,7 @@ func (w *Writer) SetLocalDefinitions(location LocationRef, defs LocalDefinitions
 	if others.Clock != (Clock{}) || len(others.Paradigms)+others.IOParadigms.Len() > 0 {
 		return locationError(location, errors.New("the clock and paradigms cannot be local"))
 	}
-	if err := others.checkLimits(); err != nil {
+	if err := others.checkLimits(others.records(noText)); err != nil {
 		return locationError(location, err)
 	}
 	state.records = others.encode()
