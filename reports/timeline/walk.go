@@ -16,8 +16,6 @@ const (
 	maxArgs = 256
 	// maxCut is the number of spans that one Leave can cut short.
 	maxCut = 256
-	// noRegion is the region of a copy that has none.
-	noRegion otf2.RegionRef = math.MaxUint32
 )
 
 // Cut is the name of an argument of the spans whose true end is not shown.
@@ -111,7 +109,7 @@ func (w *walker) regionOf(ref otf2.CallingContextRef) otf2.RegionRef {
 	if context, ok := w.r.CallingContexts.Get(ref); ok {
 		return context.Region
 	}
-	return noRegion
+	return otf2.NoRegion
 }
 
 func (w *walker) inside(region otf2.RegionRef) bool {
@@ -162,13 +160,13 @@ func (w *walker) leave() {
 // beginCopy gives a span to a transfer on a stream, which in Score-P's traces has no region.
 func (w *walker) beginCopy(name string, bytes uint64) {
 	if w.endCopy(); w.stream && len(w.stack) == 0 {
-		w.enter(Span{Name: name, region: noRegion})
+		w.enter(Span{Name: name, region: otf2.NoRegion})
 		w.set("bytes", otf2.Uint64(bytes))
 	}
 }
 
 func (w *walker) endCopy() {
-	if w.inside(noRegion) {
+	if w.inside(otf2.NoRegion) {
 		w.leave()
 	}
 }
