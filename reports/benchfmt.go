@@ -1,7 +1,6 @@
 package reports
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"net/url"
@@ -20,7 +19,7 @@ func (r *Results) writeBenchfmt(w io.Writer) error {
 			continue
 		}
 		name := benchmarkWord(c.Workload)
-		for _, part := range [][2]string{{"matrix", cmp.Or(c.Variant, c.Input.Name)}, {"dtype", c.DType}, {"idmap", c.Mode}} {
+		for _, part := range [][2]string{{"matrix", c.Matrix()}, {"dtype", c.DType}, {"idmap", c.Mode}} {
 			if part[1] != "" {
 				name += "/" + part[0] + "=" + benchmarkWord(part[1])
 			}

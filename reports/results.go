@@ -123,6 +123,9 @@ type Round struct {
 // OnGPU reports whether the case ran on a GPU.
 func (k Key) OnGPU() bool { return strings.HasPrefix(k.Device, layout.CUDA) }
 
+// Matrix is what formats for other programs call the case's input: its variant, if it has one.
+func (k Key) Matrix() string { return cmp.Or(k.Variant, k.Input.Name) }
+
 // Count returns the number of cases with the given status.
 func (r *Results) Count(status string) int {
 	n := 0

@@ -1,7 +1,6 @@
 package reports
 
 import (
-	"cmp"
 	"encoding/csv"
 	"fmt"
 	"io"
@@ -64,7 +63,7 @@ func (r *Results) records() [][]string {
 		}
 		joules, uncertainty, watts := s.Energy.figures()
 		records = append(records, csvRecord(
-			c.Workload, cmp.Or(c.Variant, c.Input.Name), c.Device, c.DType, c.Mode, nnz, s.Samples, wall, s.DeviceNS, s.EntriesPerSecond, s.BytesPerSecond, c.Verified,
+			c.Workload, c.Matrix(), c.Device, c.DType, c.Mode, nnz, s.Samples, wall, s.DeviceNS, s.EntriesPerSecond, s.BytesPerSecond, c.Verified,
 			c.Status, c.Reason, len(c.Rounds), s.Spread, s.ShareOfCopy, s.Launches, s.Timer, c.UsesMap, s.Faster, s.Ratio,
 			c.Entries, c.Bytes, c.TableBytes, c.Cache, c.Seed, c.Processor, c.Input.Shape, c.Input.LongestRow, c.Input.Hash, r.Partial,
 			s.ThrottledRounds, s.SharedRounds, s.ClockMHz, s.ThrottledNS, joules, uncertainty, watts,

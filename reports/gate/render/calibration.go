@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -26,7 +25,7 @@ func Calibration(w io.Writer, c *gate.Calibration, format string) error {
 		node := strings.Join(r.Node.Describe(), "; ")
 		rows.Rows = append(rows.Rows, append(keyCells(r.Key, true), reports.Duration(r.WallNS), signedPercent(r.Detectable), node))
 		records = append(records, []any{
-			r.Workload, cmp.Or(r.Variant, r.Input.Name), r.Device, r.DType, r.Mode, &r.WallNS, r.Detectable, node, c.Pairs, c.Tables, c.FalseAlarms,
+			r.Workload, r.Matrix(), r.Device, r.DType, r.Mode, &r.WallNS, r.Detectable, node, c.Pairs, c.Tables, c.FalseAlarms,
 		})
 		if r.Detectable != nil {
 			detectable = append(detectable, *r.Detectable)

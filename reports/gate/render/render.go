@@ -250,7 +250,7 @@ func records(c *gate.Comparison) [][]any {
 			needed = new(float64(r.Needed))
 		}
 		all = append(all, []any{
-			r.Workload, cmp.Or(r.Variant, r.Input.Name), r.Device, r.DType, r.Mode, string(r.Verdict), r.BaseNS, r.HeadNS, r.Change, r.Low, r.High, r.DeviceChange,
+			r.Workload, r.Matrix(), r.Device, r.DType, r.Mode, string(r.Verdict), r.BaseNS, r.HeadNS, r.Change, r.Low, r.High, r.DeviceChange,
 			r.Rounds, r.Dropped, needed, r.Reason, strings.Join(r.Obstacles, "; "), strings.Join(r.Code, "; "), strings.Join(r.Node.Describe(), "; "),
 			c.Identical, strings.Join(c.Problems, "; "),
 		})
