@@ -180,6 +180,10 @@ func (s shell) try(t *testing.T, command string, gpu []string) {
 	}
 	if needsGPU.MatchString(command) {
 		if gpu == nil {
+			// The commands that follow may read its run, so one on the CPU stands in.
+			for _, folder := range captured(newFolder, command) {
+				s.run(t, shorten("profile run col-gather --out "+folder))
+			}
 			t.Skip("needs the simulated GPU")
 		}
 		s.env = slices.Concat(s.env, []string{"CUDA_VISIBLE_DEVICES=0"}, gpu)
