@@ -9,23 +9,23 @@ import (
 )
 
 func (t typed[I, V]) assign(a backend.Compressed, rowIDs, colIDs backend.IDs, values backend.Array) backend.Compressed {
-	rows, cols := resolve[I](t.host, rowIDs), resolve[I](t.host, colIDs)
+	rows, cols := positions[I](t.host, rowIDs), positions[I](t.host, colIDs)
 	n, src := values.Len, t.open(a)
 	slots, block := scratch[I](t.host, n)
 	var missing atomic.Bool
 	t.eachCosting(n, searchCost, func(from, to int) {
 		for ; from < to && !missing.Load(); from += batch {
 			some := slots[from:min(from+batch, to)]
-			if src.locate(some, view[I](rows)[from:], view[I](cols)[from:]); slices.Min(some) < 0 {
+			if t.locate(some, &a, rows[from:], cols[from:]); slices.Min(some) < 0 {
 				missing.Store(true)
 			}
 		}
 	})
 	if missing.Load() {
 		block.Free()
-		writes := backend.Entries{Shape: []int{a.Rows, a.Cols}, Coords: []backend.Array{rows, cols}, Values: values}
-		writes = t.sort(writes, backend.KeepLast)
-		backend.Free(rows, cols)
+		points := []backend.Array{resolve[I](t.host, rowIDs), resolve[I](t.host, colIDs)}
+		writes := t.sort(backend.Entries{Shape: []int{a.Rows, a.Cols}, Coords: points, Values: values}, backend.KeepLast)
+		backend.Free(points...)
 		return t.insert(a, writes)
 	}
 	// Each thread owns some of the slots, so that the last write wins.
@@ -60,7 +60,7 @@ func (t typed[I, V]) insert(a backend.Compressed, writes backend.Entries) backen
 	// Write k goes before the old entry at places[k], or replaces it; added[k]
 	// of the earlier writes do the former.
 	layout, _, total := measure(t.host, len(rows), searchCost, func(places, added []I, from int) (count int) {
-		src.locate(places, rows[from:], cols[from:])
+		t.locate(places, &a, rows[from:], cols[from:])
 		for k, slot := range places {
 			count += one(slot < 0)
 			places[k], added[k] = slot^sign(slot), I(count)

@@ -30,9 +30,10 @@ type tuning struct {
 	grain  int // the least work in one part of a parallel loop
 	bucket int // as many as one core sorts within its own cache
 	table  int // as many old ids as a dense map holds within that cache
+	cached int // as many ids as stay in that cache while they are searched
 }
 
-var defaultTuning = tuning{grain: 16 << 10, bucket: 8 << 10, table: 512 << 10}
+var defaultTuning = tuning{grain: 16 << 10, bucket: 8 << 10, table: 512 << 10, cached: 128 << 10}
 
 // A host implements [backend.Backend].
 type host struct {
@@ -186,6 +187,9 @@ func one(condition bool) int {
 
 // sign returns -1, which has all bits set, if x is negative, and otherwise 0.
 func sign[I index](x I) I { return I(int64(x) >> 63) }
+
+// choose returns one of two numbers by a mask that has all bits set or none.
+func choose[I index](mask, ifSet, ifClear I) I { return ifClear ^ (ifClear^ifSet)&mask }
 
 // widen converts an x that is not negative. Unlike int(x), it compiles to a single load.
 func widen[I index](x I) int {

@@ -29,7 +29,7 @@ func eachDevice(t *testing.T, f func(t *testing.T, device *kernels.Device, seed 
 		{"one thread", 1, defaultTuning},
 		{"three threads", 3, defaultTuning},
 		{"finest parts", 2, tuning{grain: 1, bucket: 1}},
-		{"many threads", 17, tuning{grain: 16, bucket: 32, table: 1 << 10}},
+		{"many threads", 17, tuning{grain: 16, bucket: 32, table: 1 << 10, cached: 256}},
 	} {
 		t.Run(config.name, func(t *testing.T) {
 			h := newHost(config.threads, config.sizes)

@@ -70,12 +70,14 @@ func positions[I index](h *host, ids backend.IDs) []I {
 
 //go:noinline
 func onAxis[I index](ids []I, extent int) bool {
-	for _, id := range ids {
-		if uint(id) >= uint(extent) {
-			return false
-		}
+	inside := func(id I) bool { return uint(id) < uint(extent) }
+	for len(ids) >= 4 && inside(ids[0]) && inside(ids[1]) && inside(ids[2]) && inside(ids[3]) {
+		ids = ids[4:]
 	}
-	return true
+	for len(ids) > 0 && inside(ids[0]) {
+		ids = ids[1:]
+	}
+	return len(ids) == 0
 }
 
 // ascends reports whether ids strictly ascend.

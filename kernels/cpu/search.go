@@ -1,9 +1,8 @@
 package cpu
 
 import (
-	"slices"
-
-	"github.com/sparsetrace/sparsetrace/kernels/internal/backend"
+	"math/bits"
+	"unsafe"
 )
 
 // batch is how many searches advance together.
@@ -12,151 +11,242 @@ const batch = 256
 // searchCost is roughly how many entries can be copied during one search.
 const searchCost = 32
 
-// searches are binary searches in one array that take their steps in turn.
-// Alone, a search waits for each load and mispredicts every other branch;
-// together they have no such branches, and their loads overlap.
+const (
+	lineSteps = 4              // settle a range that is about one cache line long
+	lineIDs   = 1 << lineSteps // that range
+)
+
+// searches are searches in one array that take their steps in turn. Alone, a
+// search waits for each load and mispredicts every other branch; together they
+// have no such branches, and their loads overlap.
+//
+// Each narrows a range of sorted ids, and keeps in it the last that is at most its key.
 type searches[I index] struct {
-	from, to, key [batch]I
-	fetched       I // keeps the loads that only fetch into cache from being dropped
+	ids    []I
+	extent int // above all ids
+	cached int // as in tuning
+
+	from, count, key [batch]I
+	fetched          I // keeps the loads that only fetch into cache from being dropped
 }
 
-// cachedIDs is how many ids stay in a core's own cache.
-const cachedIDs = 128 << 10
-
-// run moves from[k], for each k below n, to the first position before to[k]
-// whose id is at least key[k], or else to to[k].
+// inRows sets the ranges to some valid rows.
 //
 //go:noinline
-func (s *searches[I]) run(ids []I, n int) {
-	var active [batch]uint8
-	var left [batch]I
-	live := 0
-	for k := range n {
-		k := uint8(k)
-		left[k] = s.to[k] - s.from[k]
-		active[uint8(live)] = k
-		live += one(left[k] > 0)
-	}
-	for live > 0 {
-		round := active[:live]
-		live = 0
-		if len(ids) > cachedIDs {
-			var sum I
-			for _, k := range round { // the shorter the loop, the more misses are in flight
-				sum += ids[widen(s.from[k]+left[k]>>1)]
-			}
-			s.fetched = sum
-		}
-		for _, k := range round {
-			from, count := s.from[k], left[k]
-			half := count >> 1
-			below := I(one(*unchecked(ids, widen(from+half)) < s.key[k]))
-			s.from[k] = from + (count-half)&-below
-			left[k] = half
-			active[uint8(live)] = k
-			live += one(half > 0)
-		}
+func (s *searches[I]) inRows(offsets, rows []I) {
+	_ = s.from[:len(rows)]
+	for k, row := range rows {
+		from := *unchecked(offsets, widen(row))
+		s.from[k], s.count[k] = from, *unchecked(offsets, widen(row)+1)-from
 	}
 }
 
-// locate sets slots[k] to the position of a[rows[k], cols[k]]. If that cell is
-// not stored, it is the complement of the position at which it belongs.
-func (a csr[I, V]) locate(slots, rows, cols []I) {
-	var s searches[I]
-	for len(slots) > 0 {
-		n := copy(s.key[:], cols[:len(slots)])
-		for k, row := range rows[:n] {
-			s.from[k], s.to[k] = a.offsets[row], a.offsets[int(row)+1]
-		}
-		s.run(a.indices, n)
-		s.settle(slots[:n], a.indices)
-		slots, rows, cols = slots[n:], rows[n:], cols[n:]
-	}
-}
-
-// settle writes where the searches ended, complemented if the key is not there.
-//
-//go:noinline
-func (s *searches[I]) settle(slots, ids []I) {
+// run ends the first len(slots) searches. A slot is the last position of the
+// key, or else the complement of the position at which it belongs.
+func (s *searches[I]) run(slots []I) {
+	const sharedCache = 16 // times a core's own; from there, a guess costs more than it spares
+	ids := s.ids
 	if len(ids) == 0 {
 		fill(slots, ^0)
 		return
 	}
-	for k := range slots {
-		at := s.from[uint8(k)]
-		found := one(at < s.to[uint8(k)]) & one(ids[min(int(at), len(ids)-1)] == s.key[uint8(k)])
-		slots[k] = at ^ I(found-1)
+	n, cold := len(slots), len(ids) > s.cached
+	mean, longest, furthest := s.survey(n)
+	if furthest == len(ids) {
+		s.leaveEnd(n, I(len(ids)))
+	}
+	// Steps that all take are the cheapest, so only unusually long ranges take any others.
+	steps := bits.Len(uint(mean))
+	if cold {
+		steps = lineSteps
+	}
+	steps = min(steps, bits.Len(uint(max(longest-1, 0))))
+	if longest > 1<<steps {
+		var list [batch]uint8
+		long := s.listLonger(&list, n, 1<<steps)
+		if len(ids) > sharedCache*s.cached {
+			long = s.guess(ids, long)
+		}
+		for len(long) > 0 {
+			if cold {
+				s.touchMiddles(ids, long)
+			}
+			long = s.halveListed(ids, long, 1<<steps)
+		}
+	}
+	if cold {
+		s.touchEnds(ids, n)
+	}
+	for range steps {
+		s.halve(ids, n)
+	}
+	s.settle(slots, ids)
+}
+
+// narrowTo narrows the first n ranges to the ids from key[k] to key[k]+span-1.
+func (s *searches[I]) narrowTo(span I, n int) {
+	var lower, upper [batch]I
+	before := *s
+	add(before.key[:n], -1)
+	before.run(lower[:n])
+	add(s.key[:n], span-1)
+	s.run(upper[:n])
+	after := func(slot I) I { return (slot ^ sign(slot)) + 1 + sign(slot) }
+	for k := range n {
+		s.from[k], s.count[k] = after(lower[k]), after(upper[k])-after(lower[k])
 	}
 }
 
-// fetch sets dst[k] to values[slots[k]], or to missing if the slot is negative.
+// survey returns the mean and the greatest length of the ranges, and the last of their starts.
 //
 //go:noinline
-func fetch[I index, V word](dst, values []V, slots []I, missing V) {
-	var found [batch]uint8
-	n := 0
-	for k, slot := range slots {
-		dst[k] = missing
-		found[uint8(n)] = uint8(k)
-		n += one(slot >= 0)
+func (s *searches[I]) survey(n int) (mean, longest, furthest int) {
+	total := 0
+	for k, count := range s.count[:n] {
+		total += widen(count)
+		longest, furthest = max(longest, widen(count)), max(furthest, widen(s.from[k]))
 	}
-	for _, k := range found[:n] {
-		dst[k] = values[slots[k]]
+	return total / max(n, 1), longest, furthest
+}
+
+// leaveEnd makes every start safe to read. An empty range at the end of
+// the ids gives way to a search for more than the last, which has the same result.
+func (s *searches[I]) leaveEnd(n int, end I) {
+	beyond := ^(I(-1) << (8*sizeOf[I]() - 1))
+	for k, from := range s.from[:n] {
+		outside := I(one(from == end))
+		s.from[k] -= outside
+		s.count[k] += outside
+		s.key[k] = choose(-outside, beyond, s.key[k])
 	}
 }
 
-func (t typed[I, V]) at(dst []byte, a backend.Compressed, row, col int) {
-	src := t.open(a)
-	start := int(src.offsets[row])
-	if k, ok := slices.BinarySearch(src.indices[start:src.offsets[row+1]], I(col)); ok {
-		copy(dst, cast[byte](src.values[start+k:][:1]))
+//go:noinline
+func (s *searches[I]) listLonger(list *[batch]uint8, n int, limit I) []uint8 {
+	live := 0
+	for k, count := range s.count[:n] {
+		list[uint8(live)] = uint8(k)
+		live += one(count > limit)
 	}
+	return list[:live]
 }
 
-func (t typed[I, V]) sample(a backend.Compressed, rowIDs, colIDs backend.IDs) backend.Array {
-	src, rows, cols := t.open(a), positions[I](t.host, rowIDs), positions[I](t.host, colIDs)
-	result, dst := newArray[V](t.host, a.Values.DType, len(rows))
-	t.eachCosting(len(rows), searchCost, func(from, to int) {
-		var slots [batch]I
-		var zero V
-		for ; from < to; from += batch {
-			slots := slots[:min(batch, to-from)]
-			src.locate(slots, rows[from:], cols[from:])
-			fetch(dst[from:], src.values, slots, zero)
+// guess reads the line where each key would be if its range were evenly spread over the
+// extent. Few lines of a row are then fetched, however long it is. It returns the searches
+// that are still longer than a line.
+//
+//go:noinline
+func (s *searches[I]) guess(ids []I, long []uint8) []uint8 {
+	var density [batch]float64
+	var line [batch]I
+	aim := func(k uint8, at, id I) {
+		from, key := int(s.from[k]), s.key[k]
+		ahead := int(at) - from + int(float64(key-id)*density[k]) - lineIDs/2
+		line[k] = I(from + max(min(ahead, int(s.count[k])-lineIDs), 0))
+	}
+	perID := 1 / float64(s.extent)
+	for _, k := range long {
+		density[k] = float64(s.count[k]) * perID
+		aim(k, s.from[k], 0)
+	}
+	for {
+		var sum I
+		for _, k := range long {
+			sum += *unchecked(ids, widen(line[k])) + *unchecked(ids, widen(line[k])+lineIDs-1)
 		}
-	})
-	return result
+		s.fetched = sum
+		tried := len(long)
+		long = s.tryLines(ids, long, &line)
+		if len(long) >= tried-tried/8 { // all are done, or their ids are not evenly spread
+			return long
+		}
+		for _, k := range long {
+			aim(k, line[k], *unchecked(ids, widen(line[k])))
+		}
+	}
 }
 
-func (t typed[I, V]) lookup(e backend.Entries, points []backend.IDs, fillValue []byte) backend.Array {
-	keys := make([][]I, len(points))
-	for axis, ids := range points {
-		keys[axis] = positions[I](t.host, ids)
+// tryLines narrows each range to a line within it, or to what is on one side of that.
+//
+//go:noinline
+func (s *searches[I]) tryLines(ids []I, long []uint8, line *[batch]I) []uint8 {
+	live := 0
+	for _, k := range long {
+		first, last, key := line[k], line[k]+lineIDs-1, s.key[k]
+		beforeFirst, beforeLast := sign(key-*unchecked(ids, widen(first))), sign(key-*unchecked(ids, widen(last)))
+		from := choose(beforeFirst, s.from[k], choose(beforeLast, first, last))
+		to := choose(beforeFirst, first, choose(beforeLast, last, s.from[k]+s.count[k]))
+		s.from[k], s.count[k] = from, to-from
+		*unchecked(long, live) = k
+		live += one(to-from > lineIDs)
 	}
-	result, dst := newArray[V](t.host, e.Values.DType, points[0].Count)
-	last := len(points) - 1
-	t.eachCosting(len(dst), 4*searchCost, func(from, to int) {
-		var s searches[I]
-		var first [batch]I
-		for ; from < to; from += batch {
-			n := min(batch, to-from)
-			clear(s.from[:n])
-			fill(s.to[:n], I(e.Values.Len))
-			// Each axis narrows the entries to those that agree with the point so far.
-			for axis, coords := range e.Coords {
-				copy(s.key[:n], keys[axis][from:])
-				s.run(view[I](coords), n)
-				if axis < last {
-					copy(first[:n], s.from[:])
-					add(s.key[:n], 1)
-					s.run(view[I](coords), n)
-					copy(s.to[:n], s.from[:])
-					copy(s.from[:n], first[:])
-				}
-			}
-			s.settle(first[:n], view[I](e.Coords[last]))
-			fetch(dst[from:], view[V](e.Values), first[:n], load[V](fillValue))
+	return long[:live]
+}
+
+// touchMiddles fetches what the next step reads. The shorter a loop, the more misses are in flight.
+//
+//go:noinline
+func (s *searches[I]) touchMiddles(ids []I, long []uint8) {
+	var sum I
+	for _, k := range long {
+		sum += *unchecked(ids, widen(s.from[k]+s.count[k]>>1))
+	}
+	s.fetched = sum
+}
+
+// touchEnds fetches ranges that are at most a line long.
+//
+//go:noinline
+func (s *searches[I]) touchEnds(ids []I, n int) {
+	var sum I
+	for k, from := range s.from[:n] {
+		last := s.count[k] - 1
+		sum += *unchecked(ids, widen(from)) + *unchecked(ids, widen(from+last&^sign(last)))
+	}
+	s.fetched = sum
+}
+
+// step halves the range of search k, and returns its new length.
+func (s *searches[I]) step(ids []I, k int) I {
+	from, count := s.from[k], s.count[k]
+	middle := from + count>>1
+	if *(*I)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(ids)), uintptr(middle)*unsafe.Sizeof(from))) <= s.key[k] {
+		from = middle
+	}
+	count -= count >> 1
+	s.from[k], s.count[k] = from, count
+	return count
+}
+
+//go:noinline
+func (s *searches[I]) halve(ids []I, n int) {
+	for k := range s.from[:n] {
+		s.step(ids, k)
+	}
+}
+
+// halveListed returns the searches that are longer than limit after one more step.
+//
+//go:noinline
+func (s *searches[I]) halveListed(ids []I, long []uint8, limit I) []uint8 {
+	live := 0
+	for _, k := range long {
+		*unchecked(long, live) = k
+		live += one(s.step(ids, int(k)) > limit)
+	}
+	return long[:live]
+}
+
+// settle turns ranges of at most one id into slots.
+//
+//go:noinline
+func (s *searches[I]) settle(slots, ids []I) {
+	for k, at := range s.from[:len(slots)] {
+		id, key, count := *unchecked(ids, widen(at)), s.key[k], s.count[k]
+		slot := ^(at + sign(id-key)&count)
+		if (id^key)|(count-1) == 0 {
+			slot = at
 		}
-	})
-	return result
+		slots[k] = slot
+	}
 }

@@ -69,7 +69,7 @@ func (t typed[I, V]) sliceColumns(result *backend.Compressed, a backend.Compress
 		bounds := picked.offsets[from:][:len(starts)+1]
 		clear(starts)
 		clear(ends)
-		var s searches[I]
+		s := searches[I]{ids: src.indices, extent: a.Cols, cached: t.cached}
 		var filled [batch]int
 		for row := 0; row < len(starts); {
 			n := 0
@@ -78,18 +78,12 @@ func (t typed[I, V]) sliceColumns(result *backend.Compressed, a backend.Compress
 				n += one(bounds[row] < bounds[row+1])
 			}
 			for k, row := range filled[:n] {
-				s.from[k] = picked.starts[from+row]
-				s.to[k] = s.from[k] + (bounds[row+1] - bounds[row])
+				s.from[k], s.count[k] = picked.starts[from+row], bounds[row+1]-bounds[row]
 			}
 			fill(s.key[:n], I(cols.Start))
-			s.run(src.indices, n)
+			s.narrowTo(I(cols.Count), n)
 			for k, row := range filled[:n] {
-				starts[row] = s.from[k]
-			}
-			fill(s.key[:n], I(cols.Start+cols.Count))
-			s.run(src.indices, n)
-			for k, row := range filled[:n] {
-				ends[row] = s.from[k] - starts[row]
+				starts[row], ends[row] = s.from[k], s.count[k]
 			}
 		}
 		for row, length := range ends {
