@@ -160,14 +160,10 @@ func valuesOf[V word](values []V, records []record[V]) {
 
 // merger returns a function that merges the duplicates in a sorted run.
 func merger[V word](dtype tensor.DType, duplicates backend.Duplicates) func([]record[V]) []record[V] {
-	combine := func(kept, next *V) { *kept = *next }
-	switch duplicates {
-	case backend.KeepAll:
+	if duplicates == backend.KeepAll {
 		return func(run []record[V]) []record[V] { return run }
-	case backend.Sum:
-		combine = adder[V](dtype)
-	case backend.KeepLast:
 	}
+	combine := combiner[V](dtype, duplicates)
 	return func(run []record[V]) []record[V] {
 		last := 0
 		for last+1 < len(run) && run[last+1].key() != run[last].key() {
@@ -185,7 +181,11 @@ func merger[V word](dtype tensor.DType, duplicates backend.Duplicates) func([]re
 	}
 }
 
-func adder[V word](dtype tensor.DType) func(sum, term *V) {
+// combiner returns what folds a duplicate into the entry before it.
+func combiner[V word](dtype tensor.DType, duplicates backend.Duplicates) func(kept, next *V) {
+	if duplicates == backend.KeepLast {
+		return func(kept, next *V) { *kept = *next }
+	}
 	switch dtype {
 	case tensor.Int32:
 		return addAs[int32, V]

@@ -8,33 +8,80 @@ import (
 	"github.com/sparsetrace/sparsetrace/kernels/tensor"
 )
 
-// transpose is a counting sort by column. That writes to two cache lines for
-// each column in use, so if those are too many it takes two steps.
 func (t typed[I, V]) transpose(a backend.Compressed) backend.Compressed {
-	result := backend.Compressed{Rows: a.Cols, Cols: a.Rows, Canonical: a.Canonical}
-	result.Offsets, _ = newOffsets[I](t.host, a.Cols)
 	src := t.open(a)
+	result := t.groupByColumn(source[I, V]{offsets: src.offsets, indices: src.indices, values: src.values}, a.Rows, a.Cols, a.Values.DType)
+	result.Canonical = a.Canonical
+	return result
+}
+
+// A source is a sequence of entries, whose rows are given by offsets or else one by one.
+type source[I index, V word] struct {
+	offsets, rows, indices []I
+	values                 []V
+}
+
+// share returns a lane's stretch of the entries.
+func (s source[I, V]) share(lanes, lane int) (c stretch) {
+	if s.offsets != nil {
+		return cut(s.offsets, lanes, lane)
+	}
+	c.from, c.to = share(len(s.indices), lanes, lane)
+	return c
+}
+
+// counter returns what counts a lane's entries in bins of 1<<shift columns.
+func (s source[I, V]) counter(lanes int, shift uint) func(lane int, counts []I) {
+	return func(lane int, counts []I) {
+		c := s.share(lanes, lane)
+		countColumns(counts, s.indices[c.from:c.to], shift)
+	}
+}
+
+// eachBlock calls body on a lane's entries, a block at a time.
+func (s source[I, V]) eachBlock(lanes, lane int, body func(rows, cols []I, values []V)) {
+	whole := s.share(lanes, lane)
+	if s.offsets == nil {
+		for from := whole.from; from < whole.to; from += blockSize {
+			to := min(from+blockSize, whole.to)
+			body(s.rows[from:to], s.indices[from:to], s.values[from:to])
+		}
+		return
+	}
+	rows := make([]I, min(blockSize, whole.to-whole.from))
+	for c := range blocks(s.offsets, whole, blockSize) {
+		numberRows(rows, s.offsets, c)
+		body(rows, s.indices[c.from:c.to], s.values[c.from:c.to])
+	}
+}
+
+// groupByColumn returns the matrix whose rows are the columns of src, each in the
+// order of src. It is a counting sort, which writes to two cache lines for
+// each column in use, so if those are too many it takes two steps.
+func (t typed[I, V]) groupByColumn(src source[I, V], height, width int, dtype tensor.DType) backend.Compressed {
+	result := backend.Compressed{Rows: width, Cols: height}
+	result.Offsets, _ = newOffsets[I](t.host, width)
 	n := len(src.indices)
-	dst := t.reserve(&result, a.Values.DType, n)
+	dst := t.reserve(&result, dtype, n)
 	const perLine = 16 // entries in a cache line
-	if min(n/perLine, a.Cols) > 8*t.bucket && scattered(src.indices) {
-		if tensor.IndexType(a.Rows, a.Cols) == tensor.Int32 {
+	if min(n/perLine, width) > 8*t.bucket && scattered(src.indices) {
+		if tensor.IndexType(height, width) == tensor.Int32 {
 			transposeInBands[int32](t, dst, src)
 		} else {
 			transposeInBands[I](t, dst, src)
 		}
 		return result
 	}
-	lanes := min(t.lanes(2*n), 1+2*n/(a.Cols+1)) // each has a cursor for every column
+	lanes := min(t.lanes(2*n), 1+2*n/(width+1)) // each has a cursor for every column
 	cursors, block := tabulate(t.host, dst.offsets, 0, lanes, src.counter(lanes, 0))
 	defer block.Free()
 	const shortRow = 6 // below this, work for each row and column outweighs sharing
-	if lanes > 1 && n > shortRow*max(a.Rows, a.Cols) && seams(cursors)*4*perLine > n {
+	if lanes > 1 && n > shortRow*max(height, width) && seams(cursors)*4*perLine > n {
 		t.scatterByColumns(dst, src, cursors[0], lanes)
 		return result
 	}
 	t.run(lanes, func(lane int) {
-		src.eachBlock(cut(src.offsets, lanes, lane), func(rows, cols []I, values []V) {
+		src.eachBlock(lanes, lane, func(rows, cols []I, values []V) {
 			scatterEntries(dst.indices, dst.values, cursors[lane], rows, cols, values)
 		})
 	})
@@ -59,7 +106,7 @@ func seams[I index](cursors [][]I) (total int) {
 
 // scatterByColumns gives each lane some columns, which it sieves from all the
 // entries. Reading them all costs less than sharing what is written.
-func (t typed[I, V]) scatterByColumns(dst, src csr[I, V], cursors []I, lanes int) {
+func (t typed[I, V]) scatterByColumns(dst csr[I, V], src source[I, V], cursors []I, lanes int) {
 	bounds := make([]int, lanes+1)
 	for lane := range lanes {
 		from, _ := share(len(src.indices), lanes, lane)
@@ -70,7 +117,7 @@ func (t typed[I, V]) scatterByColumns(dst, src csr[I, V], cursors []I, lanes int
 		first, end := bounds[lane], bounds[lane+1]
 		copy(dst.offsets[first+1:], cursors[first:end])
 		s := sifter[I]{columnMap: newRangeMap[I](backend.IDs{Start: first, Count: end - first, Step: 1})}
-		src.eachBlock(cut(src.offsets, 1, 0), func(rows, cols []I, values []V) {
+		src.eachBlock(1, 0, func(rows, cols []I, values []V) {
 			s.sift(cols)
 			scatterListed(dst.indices, dst.values, dst.offsets[1:], rows, cols, values, s.positions())
 		})
@@ -93,23 +140,6 @@ func scattered[I index](ids []I) bool {
 	return 2*fresh > seen
 }
 
-// counter returns what counts a lane's entries in bins of 1<<shift columns.
-func (a csr[I, V]) counter(lanes int, shift uint) func(lane int, counts []I) {
-	return func(lane int, counts []I) {
-		c := cut(a.offsets, lanes, lane)
-		countColumns(counts, a.indices[c.from:c.to], shift)
-	}
-}
-
-// eachBlock calls body on the entries of a stretch, a block at a time.
-func (a csr[I, V]) eachBlock(whole stretch, body func(rows, cols []I, values []V)) {
-	rows := make([]I, min(blockSize, whole.to-whole.from))
-	for c := range blocks(a.offsets, whole, blockSize) {
-		numberRows(rows, a.offsets, c)
-		body(rows, a.indices[c.from:c.to], a.values[c.from:c.to])
-	}
-}
-
 // A triplet is an entry in a band of columns, which it counts from the first.
 type triplet[I index, V word] struct {
 	row, col I
@@ -118,7 +148,7 @@ type triplet[I index, V word] struct {
 
 // transposeInBands sorts entries into bands of columns, and then each band
 // within a core's cache. In between, rows and columns have the type J.
-func transposeInBands[J, I index, V word](t typed[I, V], dst, src csr[I, V]) {
+func transposeInBands[J, I index, V word](t typed[I, V], dst csr[I, V], src source[I, V]) {
 	n, cols := len(src.indices), len(dst.offsets)-1
 	lanes := t.lanes(4 * n)
 	shift := uint(max(0, bits.Len(uint(cols-1))-t.fanOut(max(n, cols), lanes)))
@@ -127,7 +157,7 @@ func transposeInBands[J, I index, V word](t typed[I, V], dst, src csr[I, V]) {
 	triplets, block := scratch[triplet[J, V]](t.host, n)
 	defer block.Free()
 	distribute(t.host, bounds, 0, lanes, src.counter(lanes, shift), func(lane int, cursors []I) {
-		src.eachBlock(cut(src.offsets, lanes, lane), func(rows, cols []I, values []V) {
+		src.eachBlock(lanes, lane, func(rows, cols []I, values []V) {
 			scatterToBands(triplets, cursors, rows, cols, values, shift)
 		})
 	})
