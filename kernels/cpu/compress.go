@@ -9,10 +9,10 @@ import (
 )
 
 // compress groups the entries by column and then by row, which leaves each row sorted.
-// That takes a table over the columns, so where most are empty it sorts by keys instead.
+// That takes a table over the columns, so where those are too many it sorts by keys instead.
 func (t typed[I, V]) compress(e backend.Entries, duplicates backend.Duplicates) backend.Compressed {
 	n, height, width := e.Values.Len, e.Shape[0], e.Shape[1]
-	if e.Canonical || width/2 >= n || tensor.IndexType(n).Size() > sizeOf[I]() {
+	if e.Canonical || n == 0 || width > n/2+min(2*n, 8*t.bucket) || tensor.IndexType(n).Size() > sizeOf[I]() {
 		return t.compressSorted(t.sort(e, duplicates))
 	}
 	src := source[I, V]{rows: view[I](e.Coords[0]), indices: view[I](e.Coords[1]), values: view[V](e.Values)}

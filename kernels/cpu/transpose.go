@@ -64,7 +64,9 @@ func (t typed[I, V]) groupByColumn(src source[I, V], height, width int, dtype te
 	n := len(src.indices)
 	dst := t.reserve(&result, dtype, n)
 	const perLine = 16 // entries in a cache line
-	if min(n/perLine, width) > 8*t.bucket && scattered(src.indices) {
+	// Lines that leave a core's cache cost less while the shared one holds the whole result.
+	inUse := min(n/perLine, width)
+	if (inUse > 8*t.bucket || inUse > 2*t.bucket && n > 128*t.bucket) && scattered(src.indices) {
 		if tensor.IndexType(height, width) == tensor.Int32 {
 			transposeInBands[int32](t, dst, src)
 		} else {
