@@ -11,6 +11,8 @@ var (
 	markRange     = define("columns.cu", "mark<InRange<$I>>")
 	keepRange     = define("columns.cu", "emit<KeepColumns<$I,$W,RangeMap<$I>>>")
 	rankOffsets   = define("columns.cu", "transform<RankOffsets<$I>>")
+	rankWords     = define("columns.cu", "transform<RankWords<$I>>")
+	keepRanked    = define("columns.cu", "emit<KeepColumns<$I,$W,RankMap<$I>>>")
 	repeatEntries = define("rows.cu", "expand<$I,RepeatEntries<$I,$W>>")
 
 	denseMap        = defineMap("DenseMap<$I>")
@@ -36,10 +38,14 @@ type columnMap struct {
 	mark, keep, find *kernel
 	fields           words
 	arrays           []backend.Array
+	denseBytes       int // how much of a dense table is in use, in whole sectors
 }
 
 // sharedSetBits is the largest bit set that a block copies to shared memory.
 const sharedSetBits = 8192 * 32
+
+// sectorBytes is the least that L2 holds of anything.
+const sectorBytes = 32
 
 func (g *engine) buildMap(cols backend.IDs, index tensor.DType, mode backend.IDMap) columnMap {
 	// False positives stall a whole warp, so a small set is worth many bits an id.
@@ -66,6 +72,7 @@ func (g *engine) buildMap(cols backend.IDs, index tensor.DType, mode backend.IDM
 	if mode == backend.DenseMap {
 		places := g.alloc(index, cols.Extent)
 		m.arrays, table = []backend.Array{g.zeros(unit, setUnits), places}, words{places.Addr}
+		m.denseBytes = min(places.Size(), sectorBytes*cols.Count)
 	} else {
 		slotBits := bits.Len(uint(max(cols.Count, 1)*2 - 1))
 		both := g.zeros(unit, setUnits+2*index.Size()<<slotBits/unit.Size())
@@ -74,6 +81,14 @@ func (g *engine) buildMap(cols backend.IDs, index tensor.DType, mode backend.IDM
 	m.fields = append(words{m.arrays[0].Addr, uint64(4 * setUnits), uint64(64 - hashBits)}, table...)
 	g.forEach(kernels.build, types{index: index}, cols.Count, m.fields, g.ids(cols), slot(g.mailbox, &g.mailbox.unordered))
 	return m
+}
+
+// rank returns what renames columns as the dense map m does, whose ids ascend.
+func (g *engine) rank(m columnMap, extent int, index tensor.DType) columnMap {
+	count := blocksFor(extent, warp)
+	ranks := g.alloc(index, 2*count)
+	g.transform(rankWords, types{index: index}, count, ranks, m.fields)
+	return columnMap{keep: keepRanked, fields: words{ranks.Addr}, arrays: []backend.Array{ranks}}
 }
 
 func (g *engine) selectColumns(a backend.Compressed, cols backend.IDs, mode backend.IDMap) backend.Compressed {
@@ -89,6 +104,11 @@ func (g *engine) selectColumns(a backend.Compressed, cols backend.IDs, mode back
 	offsets := g.alloc(t.index, a.Offsets.Len)
 	g.transform(rankOffsets, t, offsets.Len, offsets, a.Offsets, kept.fields())
 	out := g.newMatrix(a, offsets, g.total())
+	// The order of the ids is known by now. The entries that stream through need half of L2.
+	if g.mailbox.unordered == 0 && m.denseBytes > g.info.L2Bytes/2 {
+		m = g.rank(m, cols.Extent, t.index)
+		defer backend.Free(m.arrays...)
+	}
 	g.emit(m.keep, t, kept, out.Indices, out.Values, a.Indices, a.Values, m.fields)
 
 	out.Cols = cols.Count

@@ -1,7 +1,7 @@
 // columns.cu: choose columns of a CSR matrix.
 //
 // The entries are compacted by whether a map knows their column, and the new row offsets are
-// the ranks of the old ones. A map is a RangeMap, a DenseMap or a SparseMap.
+// the ranks of the old ones. A map is a RangeMap, or one of those in idmap.cuh.
 // Bytes:  the indices once, then the kept entries.
 // Loses:  to its floor when the bit set outgrows shared memory; random reads of L2 then bound it.
 #include "compact.cuh"
@@ -26,6 +26,16 @@ template <class Map> __global__ void __launch_bounds__(THREADS) build_map(const 
   if (__syncthreads_or(unordered) && threadIdx.x == 0) p.irregular[0] = 1;
   if (__syncthreads_or(repeated) && threadIdx.x == 0) p.irregular[1] = 1;
 }
+
+// The table already holds the rank of each word's first id, so this needs no scan.
+template <class I> struct RankWords : Output<typename RankMap<I>::Word> {
+  DenseMap<I> map;
+
+  DEVICE typename RankMap<I>::Word load(i64 k) const {
+    const u32 bits = map.set.words[k];
+    return {bits, bits ? map.find(I(32 * k + __ffs(bits) - 1)) : I(0)};
+  }
+};
 
 template <class I> struct InRange {
   const I* indices;

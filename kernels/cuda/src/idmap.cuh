@@ -36,6 +36,19 @@ template <class I> struct DenseMap {
   DEVICE I find(I id) const { return places[id]; }
 };
 
+// A DenseMap of ascending ids, in which a place is the number of ids before it. At a sixteenth
+// of the table's size, it stays in L2 long after the table has left.
+template <class I> struct RankMap {
+  struct __align__(2 * sizeof(I)) Word { Unsigned<I> bits; I before; };  // before is defined if a bit is set
+
+  Word* words;
+
+  DEVICE I find(I id) const {
+    const Word word = words[Unsigned<I>(id) / 32];
+    return word.before + __popc(u32(word.bits) & bits_below(Unsigned<I>(id) % 32));
+  }
+};
+
 // A hash table with linear probing, at most half full. It starts as zeros. Its set is exact
 // only where that takes no more room than the hashed one.
 template <class I, bool HASHED> struct SparseMap {
