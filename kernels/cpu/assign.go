@@ -8,31 +8,49 @@ import (
 	"github.com/sparsetrace/sparsetrace/kernels/internal/backend"
 )
 
-func (t typed[I, V]) assign(a backend.Compressed, rowIDs, colIDs backend.IDs, values backend.Array) backend.Compressed {
-	rows, cols := positions[I](t.host, rowIDs), positions[I](t.host, colIDs)
-	n, src := values.Len, t.open(a)
-	slots, block := scratch[I](t.host, n)
+func (t typed[I, V]) assign(a backend.Compressed, rows, cols backend.IDs, values backend.Array) backend.Compressed {
+	if t.overwrite(a, positions[I](t.host, rows), positions[I](t.host, cols), view[V](values)) {
+		return a
+	}
+	points := []backend.Array{resolve[I](t.host, rows), resolve[I](t.host, cols)}
+	writes := t.sort(backend.Entries{Shape: []int{a.Rows, a.Cols}, Coords: points, Values: values}, backend.KeepLast)
+	backend.Free(points...)
+	return t.insert(a, writes)
+}
+
+// overwrite writes values to a's cells if all of those are stored, and reports whether they are.
+func (t typed[I, V]) overwrite(a backend.Compressed, rows, cols []I, values []V) bool {
+	slots, slotBlock := scratch[I](t.host, len(values))
+	defer slotBlock.Free()
 	var missing atomic.Bool
-	t.eachCosting(n, searchCost, func(from, to int) {
-		for ; from < to && !missing.Load(); from += batch {
-			some := slots[from:min(from+batch, to)]
-			if t.locate(some, &a, rows[from:], cols[from:]); slices.Min(some) < 0 {
+	find := func(from, to int, shift uint) {
+		t.locate(&a, rows[from:to], cols[from:to], shift, func(some []I, at int) bool {
+			if copy(slots[from+at:], some); slices.Min(some) < 0 {
 				missing.Store(true)
 			}
-		}
-	})
-	if missing.Load() {
-		block.Free()
-		points := []backend.Array{resolve[I](t.host, rowIDs), resolve[I](t.host, colIDs)}
-		writes := t.sort(backend.Entries{Shape: []int{a.Rows, a.Cols}, Coords: points, Values: values}, backend.KeepLast)
-		backend.Free(points...)
-		return t.insert(a, writes)
+			return !missing.Load()
+		})
 	}
+	// The first few writes give most insertions away, before any are put in order.
+	if len(slots) > 16*batch {
+		if find(0, batch, oneBand); missing.Load() {
+			return false
+		}
+	}
+	order := newBanding(t.host, &a, rows)
+	rows, rowBlock := toBands(order, rows)
+	cols, colBlock := toBands(order, cols)
+	t.eachCosting(len(slots), searchCost, func(from, to int) { find(from, to, order.shift) })
+	rowBlock.Free()
+	colBlock.Free()
+	if missing.Load() {
+		return false
+	}
+	values, _ = toBands(order, values)
 	// Each thread owns some of the slots, so that the last write wins.
-	t.split(len(src.values), t.lanes(8*n), func(_, from, to int) {
-		store(src.values[from:to], from, slots, view[V](values))
-	})
-	return a
+	dst := view[V](a.Values)
+	t.split(len(dst), t.lanes(8*len(slots)), func(_, from, to int) { store(dst[from:to], from, slots, values) })
+	return true
 }
 
 // store writes, in order, the values whose slots lie in dst, which starts at base.
@@ -59,12 +77,12 @@ func (t typed[I, V]) insert(a backend.Compressed, writes backend.Entries) backen
 	rows, cols, values := view[I](writes.Coords[0]), view[I](writes.Coords[1]), view[V](writes.Values)
 	// Write k goes before the old entry at places[k], or replaces it; added[k]
 	// of the earlier writes do the former.
+	shift := bandShift[I](t.tuning, &a, len(rows))
 	layout, _, total := measure(t.host, len(rows), searchCost, func(places, added []I, from int) (count int) {
-		t.locate(places, &a, rows[from:], cols[from:])
-		for k, slot := range places {
-			count += one(slot < 0)
-			places[k], added[k] = slot^sign(slot), I(count)
-		}
+		t.locate(&a, rows[from:][:len(places)], cols[from:], shift, func(slots []I, at int) bool {
+			count = placeWrites(places[at:], added[at:], slots, count)
+			return true
+		})
 		return count
 	})
 	places, added := layout.starts, layout.offsets
@@ -94,4 +112,16 @@ func (t typed[I, V]) insert(a backend.Compressed, writes backend.Entries) backen
 		}
 	})
 	return result
+}
+
+// placeWrites turns slots into places, and adds those that are not stored to count as it goes.
+//
+//go:noinline
+func placeWrites[I index](places, added, slots []I, count int) int {
+	places, added = places[:len(slots)], added[:len(slots)]
+	for k, slot := range slots {
+		count += one(slot < 0)
+		places[k], added[k] = slot^sign(slot), I(count)
+	}
+	return count
 }

@@ -5,14 +5,13 @@ import (
 	"sort"
 
 	"github.com/sparsetrace/sparsetrace/kernels/internal/backend"
-	"github.com/sparsetrace/sparsetrace/kernels/tensor"
 )
 
 // compress groups the entries by column and then by row, which leaves each row sorted.
 // That takes a table over the columns, so where those are too many it sorts by keys instead.
 func (t typed[I, V]) compress(e backend.Entries, duplicates backend.Duplicates) backend.Compressed {
 	n, height, width := e.Values.Len, e.Shape[0], e.Shape[1]
-	if e.Canonical || n == 0 || width > n/2+min(2*n, 8*t.bucket) || tensor.IndexType(n).Size() > sizeOf[I]() {
+	if e.Canonical || n == 0 || width > n/2+min(2*n, 8*t.bucket) || !fits[I](n) {
 		return t.compressSorted(t.sort(e, duplicates))
 	}
 	src := source[I, V]{rows: view[I](e.Coords[0]), indices: view[I](e.Coords[1]), values: view[V](e.Values)}

@@ -33,7 +33,7 @@ type tuning struct {
 	cached int // as many ids as stay in that cache while they are searched
 }
 
-var defaultTuning = tuning{grain: 16 << 10, bucket: 8 << 10, table: 512 << 10, cached: 128 << 10}
+var defaultTuning = tuning{grain: 16 << 10, bucket: 8 << 10, table: 512 << 10, cached: 256 << 10}
 
 // A host implements [backend.Backend].
 type host struct {
@@ -169,9 +169,12 @@ func (h *host) Sparsify(cells backend.Array, shape []int, fill []byte, indices t
 
 func sizeOf[T any]() int { return int(unsafe.Sizeof(*new(T))) }
 
+// fits reports whether I can count to n.
+func fits[I index](n int) bool { return sizeOf[I]() == 8 || n <= math.MaxInt32 }
+
 // checkFits asks for wider indices if I cannot count to n.
 func checkFits[I index](n int) {
-	if sizeOf[I]() == 4 && n > math.MaxInt32 {
+	if !fits[I](n) {
 		backend.Fail(backend.ErrNarrow)
 	}
 }

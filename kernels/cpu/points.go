@@ -2,18 +2,35 @@ package cpu
 
 import (
 	"slices"
+	"sort"
 
 	"github.com/sparsetrace/sparsetrace/kernels/internal/backend"
 )
 
-// locate sets slots[k] to the slot of a[rows[k], cols[k]], as [searches.run] defines it.
-func (t typed[I, V]) locate(slots []I, a *backend.Compressed, rows, cols []I) {
-	s := searches[I]{ids: view[I](a.Indices), extent: a.Cols, cached: t.cached}
-	for len(slots) > 0 {
-		n := copy(s.key[:], cols[:len(slots)])
-		s.inRows(view[I](a.Offsets), rows[:n])
-		s.run(slots[:n])
-		slots, rows, cols = slots[n:], rows[n:], cols[n:]
+// locate finds the slots, as [searches.run] defines them, of points that are in order of their
+// bands of 1<<shift rows. It passes them to use a batch at a time, until that returns false.
+func (t typed[I, V]) locate(a *backend.Compressed, rows, cols []I, shift uint, use func(slots []I, from int) bool) {
+	offsets := view[I](a.Offsets)
+	s := searches[I]{ids: view[I](a.Indices), extent: a.Cols}
+	var slots [batch]I
+	for from := 0; from < len(rows); {
+		band := int(rows[from]) >> shift
+		end := from + sort.Search(len(rows)-from, func(k int) bool { return int(rows[from+k])>>shift > band })
+		s.level = t.levelOf(len(s.ids))
+		if shift != oneBand {
+			ids := s.ids[offsets[band<<shift]:offsets[min((band+1)<<shift, a.Rows)]]
+			if level := t.levelOf(len(ids)); level != mainMemory && worthStreaming[I](len(ids), end-from) {
+				s.level, s.fetched = level, stream(ids)
+			}
+		}
+		for from < end {
+			n := copy(s.key[:], cols[from:end])
+			s.inRows(offsets, rows[from:][:n])
+			if s.run(slots[:n]); !use(slots[:n], from) {
+				return
+			}
+			from += n
+		}
 	}
 }
 
@@ -45,14 +62,17 @@ func (t typed[I, V]) at(dst []byte, a backend.Compressed, row, col int) {
 func (t typed[I, V]) sample(a backend.Compressed, rowIDs, colIDs backend.IDs) backend.Array {
 	src, rows, cols := t.open(a), positions[I](t.host, rowIDs), positions[I](t.host, colIDs)
 	result, dst := newArray[V](t.host, a.Values.DType, len(rows))
-	t.eachCosting(len(rows), searchCost, func(from, to int) {
-		var slots [batch]I
-		var zero V
-		for ; from < to; from += batch {
-			slots := slots[:min(batch, to-from)]
-			t.locate(slots, &a, rows[from:], cols[from:])
-			fetch(dst[from:], src.values, slots, zero)
-		}
+	order := newBanding(t.host, &a, rows)
+	rows, _ = toBands(order, rows)
+	cols, _ = toBands(order, cols)
+	fromBands(order, dst, func(dst []V) {
+		t.eachCosting(len(rows), searchCost, func(from, to int) {
+			t.locate(&a, rows[from:to], cols[from:to], order.shift, func(slots []I, at int) bool {
+				var zero V
+				fetch(dst[from+at:], src.values, slots, zero)
+				return true
+			})
+		})
 	})
 	return result
 }
@@ -65,7 +85,7 @@ func (t typed[I, V]) lookup(e backend.Entries, points []backend.IDs, fillValue [
 	result, dst := newArray[V](t.host, e.Values.DType, points[0].Count)
 	last := len(points) - 1
 	t.eachCosting(len(dst), 4*searchCost, func(from, to int) {
-		s := searches[I]{cached: t.cached}
+		s := searches[I]{level: t.levelOf(e.Values.Len)}
 		var first [batch]I
 		for ; from < to; from += batch {
 			n := min(batch, to-from)

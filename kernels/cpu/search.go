@@ -16,6 +16,20 @@ const (
 	lineIDs   = 1 << lineSteps // that range
 )
 
+// A level is how far some data is from the core that reads it.
+type level int
+
+const (
+	ownCache level = iota
+	sharedCache
+	mainMemory
+)
+
+// levelOf returns the nearest level that holds so many ids.
+func (t tuning) levelOf(ids int) level {
+	return level(one(ids > t.cached) + one(ids > 8*t.cached))
+}
+
 // searches are searches in one array that take their steps in turn. Alone, a
 // search waits for each load and mispredicts every other branch; together they
 // have no such branches, and their loads overlap.
@@ -23,8 +37,8 @@ const (
 // Each narrows a range of sorted ids, and keeps in it the last that is at most its key.
 type searches[I index] struct {
 	ids    []I
-	extent int // above all ids
-	cached int // as in tuning
+	extent int   // above all ids
+	level  level // where the ids are
 
 	from, count, key [batch]I
 	fetched          I // keeps the loads that only fetch into cache from being dropped
@@ -44,13 +58,12 @@ func (s *searches[I]) inRows(offsets, rows []I) {
 // run ends the first len(slots) searches. A slot is the last position of the
 // key, or else the complement of the position at which it belongs.
 func (s *searches[I]) run(slots []I) {
-	const sharedCache = 16 // times a core's own; from there, a guess costs more than it spares
 	ids := s.ids
 	if len(ids) == 0 {
 		fill(slots, ^0)
 		return
 	}
-	n, cold := len(slots), len(ids) > s.cached
+	n, cold := len(slots), s.level != ownCache
 	mean, longest, furthest := s.survey(n)
 	if furthest == len(ids) {
 		s.leaveEnd(n, I(len(ids)))
@@ -64,7 +77,7 @@ func (s *searches[I]) run(slots []I) {
 	if longest > 1<<steps {
 		var list [batch]uint8
 		long := s.listLonger(&list, n, 1<<steps)
-		if len(ids) > sharedCache*s.cached {
+		if s.level == mainMemory { // from a cache, the lines spared cost less than a guess
 			long = s.guess(ids, long)
 		}
 		for len(long) > 0 {

@@ -32,7 +32,7 @@ func checkSearches[I index](t *testing.T, widest int) {
 			offsets = append(offsets, I(len(ids)))
 		}
 
-		s := searches[I]{ids: slices.Clip(ids), extent: extent, cached: []int{0, len(ids) / 2, len(ids)}[random.IntN(3)]}
+		s := searches[I]{ids: slices.Clip(ids), extent: extent, level: level(random.IntN(3))}
 		rows := make([]I, random.IntN(batch+1))
 		for k := range rows {
 			rows[k], s.key[k] = I(random.IntN(len(offsets)-1)), anyID()

@@ -69,7 +69,7 @@ func (t typed[I, V]) sliceColumns(result *backend.Compressed, a backend.Compress
 		bounds := picked.offsets[from:][:len(starts)+1]
 		clear(starts)
 		clear(ends)
-		s := searches[I]{ids: src.indices, extent: a.Cols, cached: t.cached}
+		s := searches[I]{ids: src.indices, extent: a.Cols, level: t.levelOf(len(src.indices))}
 		var filled [batch]int
 		for row := 0; row < len(starts); {
 			n := 0
