@@ -2,7 +2,7 @@ package cpu
 
 import (
 	"math/bits"
-	"slices"
+	"sort"
 
 	"github.com/sparsetrace/sparsetrace/kernels/internal/backend"
 	"github.com/sparsetrace/sparsetrace/kernels/tensor"
@@ -22,11 +22,13 @@ func newIDMap[I index](h *host, ids []I, ascending bool, extent, lookups int, mo
 	// insert makes id the first new id of old, and returns the previous one or -1.
 	var insert func(old, id I) I
 	if mode == backend.SparseMap || mode == backend.AutoMap && extent > lookups/2+denseFactor*len(ids) {
-		sparse := newSparseMap[I](h, len(ids))
+		sparse := newSparseMap(h, ids, ascending, extent)
 		m.sieve, m.rename, insert = sparse.sieve, sparse.rename, sparse.insert
-	} else if ascending && extent > h.table {
-		ranked := newRankMap(h, ids, extent)
-		return columnMap[I]{sieve: ranked.sieve, rename: ranked.rename}
+	} else if extent > h.table {
+		ranked := newRankMap(h, ids, ascending, extent)
+		if m.sieve, m.rename, insert = ranked.sieve, ranked.rename, ranked.insert; ascending {
+			return m
+		}
 	} else {
 		dense := newDenseMap[I](h, extent)
 		m.sieve, m.rename, insert = dense.sieve, dense.rename, dense.insert
@@ -94,37 +96,35 @@ func (m *denseMap[I]) rename(ids []I) bool {
 	return true
 }
 
-// A rankMap is a dense map of ascending ids: a bit for each old id, whose new id is
-// the number of bits before it. It stays in cache long after a denseMap has left.
-type rankMap[I index] struct {
-	words  []uint64
-	before []I // by word
-}
+// A bitSet has a bit for each old id. It stays in cache long after flags have left.
+type bitSet[I index] []uint64
 
-func newRankMap[I index](h *host, ids []I, extent int) *rankMap[I] {
-	m := new(rankMap[I])
-	m.words, _ = scratch[uint64](h, (extent-1)/64+1)
-	m.before, _ = scratch[I](h, len(m.words))
-	h.split(len(m.words), h.parts(len(m.words)+2*len(ids)), func(_, from, to int) {
-		first, _ := slices.BinarySearch(ids, I(64*from))
-		clear(m.words[from:to])
-		for _, id := range ids[first:] {
+func newBitSet[I index](h *host, ids []I, ascending bool, extent int) bitSet[I] {
+	words, _ := scratch[uint64](h, (extent-1)/64+1)
+	parts := 1
+	if ascending { // each part then has ids and words of its own
+		parts = h.parts(len(words) + 2*len(ids))
+	}
+	h.split(len(words), parts, func(_, from, to int) {
+		clear(words[from:to])
+		for _, id := range ids[firstFrom(ids, 64*from):] {
 			word := widen(id) >> 6
 			if word >= to {
 				break
 			}
-			m.words[word] |= 1 << (id & 63)
-		}
-		for word := from; word < to; word++ {
-			m.before[word] = I(first)
-			first += bits.OnesCount64(m.words[word])
+			words[word] |= 1 << (id & 63)
 		}
 	})
-	return m
+	return words
 }
 
-func (m *rankMap[I]) sieve(masks []uint8, ids [][8]I) {
-	words, masks := m.words, masks[:len(ids)]
+// firstFrom returns the position of the first id that is at least limit. The ids ascend, or limit is 0.
+func firstFrom[I index](ids []I, limit int) int {
+	return sort.Search(len(ids), func(k int) bool { return int(ids[k]) >= limit })
+}
+
+func (words bitSet[I]) sieve(masks []uint8, ids [][8]I) {
+	masks = masks[:len(ids)]
 	flag := func(id I) uint8 { return uint8(one(*unchecked(words, widen(id)>>6)&(1<<(id&63)) != 0)) }
 	for k := range ids {
 		id := &ids[k]
@@ -132,33 +132,83 @@ func (m *rankMap[I]) sieve(masks []uint8, ids [][8]I) {
 	}
 }
 
+// A rankMap is a dense map for many columns. The rank of an old id is the number of bits
+// before its own, and if the ids ascend, that is its new id.
+type rankMap[I index] struct {
+	bitSet[I]
+	before []I // by word
+	first  []I // by rank; nil if the ids ascend
+}
+
+func newRankMap[I index](h *host, ids []I, ascending bool, extent int) *rankMap[I] {
+	m := &rankMap[I]{bitSet: newBitSet(h, ids, ascending, extent)}
+	m.before, _ = scratch[I](h, len(m.bitSet))
+	parts := 1
+	if ascending {
+		parts = h.parts(2 * len(m.bitSet))
+	}
+	h.split(len(m.bitSet), parts, func(_, from, to int) {
+		rank := firstFrom(ids, 64*from)
+		for word := from; word < to; word++ {
+			m.before[word] = I(rank)
+			rank += bits.OnesCount64(m.bitSet[word])
+		}
+	})
+	if !ascending {
+		m.first, _ = scratch[I](h, len(ids))
+		fill(m.first, -1)
+	}
+	return m
+}
+
+func rankOf[I index](words []uint64, before []I, id I) I {
+	word := widen(id) >> 6
+	return *unchecked(before, word) + I(bits.OnesCount64(*unchecked(words, word)&(1<<(id&63)-1)))
+}
+
+func (m *rankMap[I]) insert(old, id I) (previous I) {
+	first := &m.first[rankOf(m.bitSet, m.before, old)]
+	previous, *first = *first, id
+	return previous
+}
+
 func (m *rankMap[I]) rename(ids []I) bool {
-	words, before := m.words, m.before
+	words, before := m.bitSet, m.before
 	for k, id := range ids {
-		word := widen(id) >> 6
-		ids[k] = *unchecked(before, word) + I(bits.OnesCount64(*unchecked(words, word)&(1<<(id&63)-1)))
+		ids[k] = rankOf(words, before, id)
+	}
+	if m.first != nil {
+		gather(ids, m.first, ids)
 	}
 	return true
 }
 
-// A sparseMap is a hash table with linear probing. In front of it stand hashed
-// flags, which turn most misses away at the cost of one load.
+// A sparseMap is a hash table with linear probing. In front of it stand hashed flags,
+// which turn most misses away at the cost of one load, or a bit set if that is as small.
 type sparseMap[I index] struct {
+	exact                bitSet[I]
 	flags                []uint8
 	slots                []slot[I]
 	flagShift, slotShift uint
+	cold                 bool // whether the slots outgrow a core's cache
 }
 
 // A slot is free if both of its ids are -1.
 type slot[I index] struct{ old, first I }
 
-func newSparseMap[I index](h *host, n int) *sparseMap[I] {
+func newSparseMap[I index](h *host, ids []I, ascending bool, extent int) *sparseMap[I] {
 	const cachedBits = 15 // so many flags fit the first level of cache
-	slotBits := bits.Len(uint(max(n, 1)-1)) + 1
+	slotBits := bits.Len(uint(max(len(ids), 1)-1)) + 1
 	flagBits := max(slotBits+2, min(slotBits+6, cachedBits))
-	slots, _ := scratch[slot[I]](h, 1<<slotBits)
-	h.each(len(slots), func(from, to int) { tile(cast[byte](slots[from:to]), []byte{0xff}, 0) })
-	return &sparseMap[I]{newFlags(h, 1<<flagBits), slots, uint(64 - flagBits), uint(64 - slotBits)}
+	m := &sparseMap[I]{flagShift: uint(64 - flagBits), slotShift: uint(64 - slotBits), cold: h.levelOf(2<<slotBits) != ownCache}
+	m.slots, _ = scratch[slot[I]](h, 1<<slotBits)
+	h.each(len(m.slots), func(from, to int) { tile(cast[byte](m.slots[from:to]), []byte{0xff}, 0) })
+	if extent/8 <= 1<<flagBits {
+		m.exact = newBitSet(h, ids, ascending, extent)
+	} else {
+		m.flags = newFlags(h, 1<<flagBits)
+	}
+	return m
 }
 
 // hash spreads ids over its high bits, by the golden ratio.
@@ -172,7 +222,9 @@ func scramble[I index](id I) uint64 {
 }
 
 func (m *sparseMap[I]) insert(old, id I) I {
-	m.flags[hash(old)>>(m.flagShift&63)] = 1
+	if m.flags != nil {
+		m.flags[hash(old)>>(m.flagShift&63)] = 1
+	}
 	for at := int(scramble(old) >> (m.slotShift & 63)); ; at = (at + 1) & (len(m.slots) - 1) {
 		if found := m.slots[at]; found.old == old || found.old < 0 {
 			m.slots[at] = slot[I]{old, id}
@@ -182,6 +234,10 @@ func (m *sparseMap[I]) insert(old, id I) I {
 }
 
 func (m *sparseMap[I]) sieve(masks []uint8, ids [][8]I) {
+	if m.flags == nil {
+		m.exact.sieve(masks, ids)
+		return
+	}
 	flags, shift, masks := m.flags, m.flagShift&63, masks[:len(ids)]
 	flag := func(id I) uint8 { return *unchecked(flags, int(hash(id)>>shift)) }
 	for k := range ids {
@@ -193,26 +249,51 @@ func (m *sparseMap[I]) sieve(masks []uint8, ids [][8]I) {
 // rename probes for all ids in rounds, which has no branch to mispredict. An
 // id stays as it is until its probe ends.
 func (m *sparseMap[I]) rename(ids []I) bool {
-	var buffer [blockSize]uint16
-	active := buffer[:len(ids)]
-	for k := range active {
-		active[k] = uint16(k)
+	var p probes[I]
+	active := p.start(ids, m.slotShift)
+	if m.cold {
+		p.touch(m.slots, len(ids))
 	}
 	for distance := 0; len(active) > 0; distance++ {
-		active = m.probe(ids, active, distance)
+		active = p.step(m.slots, ids, active, distance)
 	}
-	return false
+	return m.flags == nil
+}
+
+// probes are those of one block.
+type probes[I index] struct {
+	home    [blockSize]int
+	active  [blockSize]uint16
+	fetched I // keeps the loads that only fetch into cache from being dropped
 }
 
 //go:noinline
-func (m *sparseMap[I]) probe(ids []I, active []uint16, distance int) []uint16 {
-	slots, shift, n := m.slots, m.slotShift&63, 0
+func (p *probes[I]) start(ids []I, shift uint) []uint16 {
+	active := p.active[:len(ids)]
+	for k, id := range ids {
+		p.home[k], active[k] = int(scramble(id)>>(shift&63)), uint16(k)
+	}
+	return active
+}
+
+//go:noinline
+func (p *probes[I]) touch(slots []slot[I], n int) {
+	var sum I
+	for _, at := range p.home[:n] {
+		sum += unchecked(slots, at).old
+	}
+	p.fetched = sum
+}
+
+//go:noinline
+func (p *probes[I]) step(slots []slot[I], ids []I, active []uint16, distance int) []uint16 {
+	n := 0
 	for _, k := range active {
-		id := ids[k]
-		found := slots[(int(scramble(id)>>shift)+distance)&(len(slots)-1)]
-		goOn := one(found.old != id) & one(found.old >= 0)
-		ids[k] = found.first ^ (found.first^id)&I(-goOn)
-		active[n] = k
+		id := unchecked(ids, int(k))
+		found := *unchecked(slots, (p.home[k%blockSize]+distance)&(len(slots)-1))
+		goOn := one(found.old != *id) & one(found.old >= 0)
+		*id = choose(I(-goOn), *id, found.first)
+		*unchecked(active, n) = k
 		n += goOn
 	}
 	return active[:n]
