@@ -70,6 +70,7 @@ func startWriter(s *spool) *writer {
 func (w *writer) exchange(l *storedLane, events []event) []event {
 	room := <-w.free
 	w.full <- batch{l, events}
+	clear(room[:cap(room)]) // takes its cache lines back from the writer at once, not one for every other event
 	return room
 }
 
@@ -78,14 +79,16 @@ func (w *writer) run() {
 	data := make([]byte, 0, batchEvents*2*binary.MaxVarintLen64)
 	for b := range w.full {
 		data = data[:0]
+		time := b.lane.time // a copy, since that shares a cache line with the recording goroutine
 		for _, e := range b.events {
 			code := int64(e.kind)
 			if e.kind == begins {
 				code += w.names.number(e.name)
 			}
-			data = binary.AppendVarint(binary.AppendVarint(data, code), e.time-b.lane.time)
-			b.lane.time = e.time
+			data = binary.AppendVarint(binary.AppendVarint(data, code), e.time-time)
+			time = e.time
 		}
+		b.lane.time = time
 		w.spool.append(&b.lane.chain, data)
 		select {
 		case w.free <- b.events[:0]:
