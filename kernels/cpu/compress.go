@@ -8,14 +8,12 @@ import (
 )
 
 // compress groups the entries by column and then by row, which leaves each row sorted.
-// That takes a table over the columns, so where those are too many it sorts by keys instead.
 func (t typed[I, V]) compress(e backend.Entries, duplicates backend.Duplicates) backend.Compressed {
-	n, height, width := e.Values.Len, e.Shape[0], e.Shape[1]
-	if e.Canonical || n == 0 || width > n/2+min(2*n, 8*t.bucket) || !fits[I](n) {
+	src := source[I, V]{rows: view[I](e.Coords[0]), indices: view[I](e.Coords[1]), values: view[V](e.Values)}
+	if e.Canonical || !t.worthGrouping(src, e.Shape[1]) {
 		return t.compressSorted(t.sort(e, duplicates))
 	}
-	src := source[I, V]{rows: view[I](e.Coords[0]), indices: view[I](e.Coords[1]), values: view[V](e.Values)}
-	columns := t.groupByColumn(src, height, width, e.Values.DType)
+	columns := t.groupByColumn(src, e.Shape[0], e.Shape[1], e.Values.DType)
 	a := t.transpose(columns)
 	backend.Free(columns.Arrays()...)
 	if duplicates != backend.KeepAll {
@@ -23,6 +21,16 @@ func (t typed[I, V]) compress(e backend.Entries, duplicates backend.Duplicates) 
 		a.Canonical = true
 	}
 	return a
+}
+
+// worthGrouping reports whether two counting sorts cost less than one sort by keys. They need
+// a table over the columns, and lose the order of entries that already come row by row.
+func (t typed[I, V]) worthGrouping(src source[I, V], width int) bool {
+	n := len(src.indices)
+	if n == 0 || !fits[I](n) || width > n/2+min(2*n, 8*t.bucket) {
+		return false
+	}
+	return n <= 128*t.bucket || scattered(src.rows) || !scattered(src.indices)
 }
 
 // compressSorted takes over the arrays of e.

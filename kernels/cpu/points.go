@@ -83,7 +83,13 @@ func (t typed[I, V]) lookup(e backend.Entries, points []backend.IDs, fillValue [
 		keys[axis] = positions[I](t.host, ids)
 	}
 	result, dst := newArray[V](t.host, e.Values.DType, points[0].Count)
+	// For many points, one pass over the leading axis costs less than two searches each.
+	var offsets []I
 	last := len(points) - 1
+	if last > 0 && e.Shape[0] < e.Values.Len && e.Values.Len < len(dst)*searchCost {
+		_, offsets = newOffsets[I](t.host, e.Shape[0])
+		findOffsets(t.host, offsets, view[I](e.Coords[0]))
+	}
 	t.eachCosting(len(dst), 4*searchCost, func(from, to int) {
 		s := searches[I]{level: t.levelOf(e.Values.Len)}
 		var first [batch]I
@@ -93,6 +99,10 @@ func (t typed[I, V]) lookup(e backend.Entries, points []backend.IDs, fillValue [
 			fill(s.count[:n], I(e.Values.Len))
 			// Each axis narrows the entries to those that agree with the point so far.
 			for axis, coords := range e.Coords {
+				if axis == 0 && offsets != nil {
+					s.inRows(offsets, keys[0][from:][:n])
+					continue
+				}
 				s.ids, s.extent = view[I](coords), e.Shape[axis]
 				copy(s.key[:n], keys[axis][from:])
 				if axis < last {

@@ -68,7 +68,7 @@ func (s *searches[I]) run(slots []I) {
 	if furthest == len(ids) {
 		s.leaveEnd(n, I(len(ids)))
 	}
-	// Steps that all take are the cheapest, so only unusually long ranges take any others.
+	// A step that the whole batch takes needs no list, so only unusually long ranges get one.
 	steps := bits.Len(uint(mean))
 	if cold {
 		steps = lineSteps
@@ -223,6 +223,7 @@ func (s *searches[I]) touchEnds(ids []I, n int) {
 func (s *searches[I]) step(ids []I, k int) I {
 	from, count := s.from[k], s.count[k]
 	middle := from + count>>1
+	// With a call of unchecked, this function would not be inlined.
 	if *(*I)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(ids)), uintptr(middle)*unsafe.Sizeof(from))) <= s.key[k] {
 		from = middle
 	}
