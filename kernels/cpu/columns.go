@@ -50,7 +50,7 @@ func (t typed[I, V]) pickColumns(result *backend.Compressed, a backend.Compresse
 // A picker collects one part's entries.
 type picker[I index, V word] struct {
 	sifter[I]
-	indices []I // the first new id of each entry
+	indices []I // the name of each entry's column
 	values  []V
 	kept    int
 	entries int // what the kept ones come to, with their repeats
@@ -103,26 +103,25 @@ func compact[I index, V word](dstIDs []I, dstValues []V, ids []I, values []V, at
 //go:noinline
 func weigh[I index](through, ids []I, repeats []repeat[I], total int) int {
 	through = through[:len(ids)+1]
-	for k, id := range ids {
+	if repeats == nil {
+		repeats = make([]repeat[I], 1)
+	}
+	for k, name := range ids {
 		through[k] = I(total)
-		if repeats == nil {
-			total += one(id >= 0)
-		} else {
-			total += int(repeats[id&^sign(id)].copies &^ sign(id))
-		}
+		total += widen(copiesOf(repeats, name))
 	}
 	through[len(ids)] = I(total)
 	return min(total, tooMany)
 }
 
-// dropMisses removes the entries with negative ids, and returns how many are left.
+// dropMisses removes the entries whose ids are -1, and returns how many are left.
 //
 //go:noinline
 func dropMisses[I index, V word](ids []I, values []V) (n int) {
 	values = values[:len(ids)]
 	for k, id := range ids {
 		ids[n], values[n] = id, values[k]
-		n += one(id >= 0)
+		n += one(id != -1)
 	}
 	return n
 }
@@ -132,10 +131,13 @@ func dropMisses[I index, V word](ids []I, values []V) (n int) {
 //go:noinline
 func multiply[I index, V word](indices []I, values []V, ids []I, src []V, repeats []repeat[I]) {
 	n := 0
-	for k, id := range ids {
-		for ; id >= 0; id = repeats[id].next {
-			indices[n], values[n] = id, src[k]
+	for k, name := range ids {
+		value := *unchecked(src, k)
+		for ; name < 0; name = repeats[^name].rest {
+			indices[n], values[n] = repeats[^name].id, value
 			n++
 		}
+		indices[n], values[n] = name, value
+		n++
 	}
 }

@@ -8,10 +8,19 @@ import (
 	"github.com/sparsetrace/sparsetrace/kernels/tensor"
 )
 
-// A repeat links the new ids of one old id, in ascending order.
+// A map gives each old id a name: its new id if it has one, -1 if it has none, and
+// otherwise the complement of the place of its first repeat. Only those need the table.
+//
+// A repeat is one of several new ids, which are linked in ascending order.
 type repeat[I index] struct {
-	next   I // or -1
-	copies I // this one and those after it
+	id     I
+	rest   I // the name of the later ones
+	copies I // this one and those
+}
+
+// copiesOf returns how many new ids a name stands for. The first of the repeats is zero.
+func copiesOf[I index](repeats []repeat[I], name I) I {
+	return unchecked(repeats, widen(^name&sign(name))).copies + 1 + sign(name)
 }
 
 // denseFactor is how many flags can be cleared for the cost of hashing one id.
@@ -19,8 +28,8 @@ const denseFactor = 16
 
 // newIDMap maps ids, which are below extent, for so many lookups.
 func newIDMap[I index](h *host, ids []I, ascending bool, extent, lookups int, mode backend.IDMap) (m columnMap[I]) {
-	// insert makes id the first new id of old, and returns the previous one or -1.
-	var insert func(old, id I) I
+	// insert gives old a name, and returns its previous one.
+	var insert func(old, name I) I
 	if mode == backend.SparseMap || mode == backend.AutoMap && extent > lookups/2+denseFactor*len(ids) {
 		sparse := newSparseMap(h, ids, ascending, extent)
 		m.sieve, m.rename, insert = sparse.sieve, sparse.rename, sparse.insert
@@ -38,15 +47,16 @@ func newIDMap[I index](h *host, ids []I, ascending bool, extent, lookups int, mo
 		}
 	}
 	for id := len(ids) - 1; id >= 0; id-- {
-		next := insert(ids[id], I(id))
-		if next < 0 {
+		rest := insert(ids[id], I(id))
+		if rest == -1 {
 			continue
 		}
 		if m.repeats == nil {
-			m.repeats, _ = scratch[repeat[I]](h, len(ids))
-			fill(m.repeats, repeat[I]{-1, 1})
+			room, _ := scratch[repeat[I]](h, id+2)
+			m.repeats = append(room[:0], repeat[I]{})
 		}
-		m.repeats[id] = repeat[I]{next, m.repeats[next].copies + 1}
+		insert(ids[id], ^I(len(m.repeats)))
+		m.repeats = append(m.repeats, repeat[I]{I(id), rest, copiesOf(m.repeats, rest) + 1})
 	}
 	return m
 }
@@ -61,24 +71,24 @@ func newFlags(h *host, n int) []uint8 {
 // A denseMap has tables over all old ids.
 type denseMap[I index] struct {
 	flags []uint8
-	first []I // undefined where the flag is 0
+	names []I // undefined where the flag is 0
 }
 
 func newDenseMap[I index](h *host, extent int) *denseMap[I] {
-	_, first := newIndices[I](h, extent)
-	return &denseMap[I]{newFlags(h, extent), first}
+	_, names := newIndices[I](h, extent)
+	return &denseMap[I]{newFlags(h, extent), names}
 }
 
-func (m *denseMap[I]) insert(old, id I) I {
-	previous := m.first[old] | (I(m.flags[old]) - 1)
-	m.flags[old], m.first[old] = 1, id
+func (m *denseMap[I]) insert(old, name I) I {
+	previous := m.names[old] | (I(m.flags[old]) - 1)
+	m.flags[old], m.names[old] = 1, name
 	return previous
 }
 
 func (m *denseMap[I]) insertDistinct(ids []I, base int) {
-	flags, first := m.flags, m.first
+	flags, names := m.flags, m.names
 	for k, old := range ids {
-		flags[old], first[old] = 1, I(base+k)
+		flags[old], names[old] = 1, I(base+k)
 	}
 }
 
@@ -92,7 +102,7 @@ func (m *denseMap[I]) sieve(masks []uint8, ids [][8]I) {
 }
 
 func (m *denseMap[I]) rename(ids []I) bool {
-	gather(ids, m.first, ids)
+	gather(ids, m.names, ids)
 	return true
 }
 
@@ -137,7 +147,7 @@ func (words bitSet[I]) sieve(masks []uint8, ids [][8]I) {
 type rankMap[I index] struct {
 	bitSet[I]
 	before []I // by word
-	first  []I // by rank; nil if the ids ascend
+	names  []I // by rank; nil if the ids ascend
 }
 
 func newRankMap[I index](h *host, ids []I, ascending bool, extent int) *rankMap[I] {
@@ -155,8 +165,8 @@ func newRankMap[I index](h *host, ids []I, ascending bool, extent int) *rankMap[
 		}
 	})
 	if !ascending {
-		m.first, _ = scratch[I](h, len(ids))
-		fill(m.first, -1)
+		m.names, _ = scratch[I](h, len(ids))
+		fill(m.names, -1)
 	}
 	return m
 }
@@ -166,9 +176,9 @@ func rankOf[I index](words []uint64, before []I, id I) I {
 	return *unchecked(before, word) + I(bits.OnesCount64(*unchecked(words, word)&(1<<(id&63)-1)))
 }
 
-func (m *rankMap[I]) insert(old, id I) (previous I) {
-	first := &m.first[rankOf(m.bitSet, m.before, old)]
-	previous, *first = *first, id
+func (m *rankMap[I]) insert(old, name I) (previous I) {
+	rank := rankOf(m.bitSet, m.before, old)
+	previous, m.names[rank] = m.names[rank], name
 	return previous
 }
 
@@ -177,8 +187,8 @@ func (m *rankMap[I]) rename(ids []I) bool {
 	for k, id := range ids {
 		ids[k] = rankOf(words, before, id)
 	}
-	if m.first != nil {
-		gather(ids, m.first, ids)
+	if m.names != nil {
+		gather(ids, m.names, ids)
 	}
 	return true
 }

@@ -12,10 +12,10 @@ import (
 type columnMap[I index] struct {
 	// sieve sets bit j of masks[k] to whether ids[k][j] may be selected.
 	sieve func(masks []uint8, ids [][8]I)
-	// rename replaces sieved ids by their first new ones. It reports whether the
-	// sieve is exact; if not, the ids that it was wrong about become -1.
+	// rename replaces sieved ids by their names; see [repeat]. It reports whether
+	// the sieve is exact; if not, the ids that it was wrong about become -1.
 	rename func(ids []I) bool
-	// repeats are by new id, and nil if no old id is selected twice.
+	// repeats are nil if no old id is selected twice.
 	repeats []repeat[I]
 }
 

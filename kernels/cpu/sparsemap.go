@@ -12,8 +12,8 @@ type sparseMap[I index] struct {
 	cold                 bool // whether the slots outgrow a core's cache
 }
 
-// A slot is free if both of its ids are -1.
-type slot[I index] struct{ old, first I }
+// A slot is free if both of its fields are -1.
+type slot[I index] struct{ old, name I }
 
 func newSparseMap[I index](h *host, ids []I, ascending bool, extent int) *sparseMap[I] {
 	const cachedBits = 15 // so many flags fit the first level of cache
@@ -40,14 +40,14 @@ func scramble[I index](id I) uint64 {
 	return hash(int64(h ^ h>>32))
 }
 
-func (m *sparseMap[I]) insert(old, id I) I {
+func (m *sparseMap[I]) insert(old, name I) I {
 	if m.flags != nil {
 		m.flags[hash(old)>>(m.flagShift&63)] = 1
 	}
 	for at := int(scramble(old) >> (m.slotShift & 63)); ; at = (at + 1) & (len(m.slots) - 1) {
 		if found := m.slots[at]; found.old == old || found.old < 0 {
-			m.slots[at] = slot[I]{old, id}
-			return found.first
+			m.slots[at] = slot[I]{old, name}
+			return found.name
 		}
 	}
 }
@@ -111,7 +111,7 @@ func (p *probes[I]) step(slots []slot[I], ids []I, active []uint16, distance int
 		id := unchecked(ids, int(k))
 		found := *unchecked(slots, (p.home[k%blockSize]+distance)&(len(slots)-1))
 		goOn := one(found.old != *id) & one(found.old >= 0)
-		*id = choose(I(-goOn), *id, found.first)
+		*id = choose(I(-goOn), *id, found.name)
 		*unchecked(active, n) = k
 		n += goOn
 	}
