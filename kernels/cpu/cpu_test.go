@@ -77,6 +77,21 @@ func TestUnevenPatterns(t *testing.T) {
 	})
 }
 
+// With few bands, lanes clear ahead of what they write, and must not clear what is written.
+func TestClaimsKeepEntries(t *testing.T) {
+	for k, place := range []pattern{uniform, skewed, oneLongColumn} {
+		host := triplets(place, 1<<15, 240_000, tensor.Int32, tensor.Float32)
+		device := kernels.NewDevice(newHost(1+k, tuning{grain: 16, bucket: 1 << 10}))
+		a := must(must(device.COO(host)).ToCSR())
+		if err := plain.Diff(must(must(a.ToCSC()).Host()), plain.Summed(host, tensor.CSC)); err != nil {
+			t.Errorf("pattern %d: %v", k, err)
+		}
+		if err := device.Close(); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
 // Coordinates that overflow a key go through their ranks.
 func TestSortWideCoordinates(t *testing.T) {
 	eachDevice(t, func(t *testing.T, device *kernels.Device, seed uint64) {

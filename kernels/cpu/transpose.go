@@ -15,46 +15,6 @@ func (t typed[I, V]) transpose(a backend.Compressed) backend.Compressed {
 	return result
 }
 
-// A source is a sequence of entries, whose rows are given by offsets or else one by one.
-type source[I index, V word] struct {
-	offsets, rows, indices []I
-	values                 []V
-}
-
-// share returns a lane's stretch of the entries.
-func (s source[I, V]) share(lanes, lane int) (c stretch) {
-	if s.offsets != nil {
-		return cut(s.offsets, lanes, lane)
-	}
-	c.from, c.to = share(len(s.indices), lanes, lane)
-	return c
-}
-
-// counter returns what counts a lane's entries in bins of 1<<shift columns.
-func (s source[I, V]) counter(lanes int, shift uint) func(lane int, counts []I) {
-	return func(lane int, counts []I) {
-		c := s.share(lanes, lane)
-		countColumns(counts, s.indices[c.from:c.to], shift)
-	}
-}
-
-// eachBlock calls body on a lane's entries, a block at a time.
-func (s source[I, V]) eachBlock(lanes, lane int, body func(rows, cols []I, values []V)) {
-	whole := s.share(lanes, lane)
-	if s.offsets == nil {
-		for from := whole.from; from < whole.to; from += blockSize {
-			to := min(from+blockSize, whole.to)
-			body(s.rows[from:to], s.indices[from:to], s.values[from:to])
-		}
-		return
-	}
-	rows := make([]I, min(blockSize, whole.to-whole.from))
-	for c := range blocks(s.offsets, whole, blockSize) {
-		numberRows(rows, s.offsets, c)
-		body(rows, s.indices[c.from:c.to], s.values[c.from:c.to])
-	}
-}
-
 // groupByColumn returns the matrix whose rows are the columns of src, each in the
 // order of src. It is a counting sort, which writes to two cache lines for
 // each column in use, so if those are too many it takes two steps.
@@ -153,14 +113,18 @@ type triplet[I index, V word] struct {
 func transposeInBands[J, I index, V word](t typed[I, V], dst csr[I, V], src source[I, V]) {
 	n, cols := len(src.indices), len(dst.offsets)-1
 	lanes := t.lanes(4 * n)
-	shift := uint(max(0, bits.Len(uint(cols-1))-t.fanOut(max(n, cols), lanes)))
+	shift := uint(max(0, bits.Len(uint(cols-1))-t.fanOut(max(n/4, cols), lanes)))
 	bands := (cols-1)>>shift + 1
 	bounds := make([]I, bands+1)
 	triplets, block := scratch[triplet[J, V]](t.host, n)
 	defer block.Free()
-	distribute(t.host, bounds, 0, lanes, src.counter(lanes, shift), func(lane int, cursors []I) {
+	cursors, cursorBlock := tabulate(t.host, bounds, 0, lanes, src.counter(lanes, shift))
+	defer cursorBlock.Free()
+	claims := newClaims(triplets, cursors, 4*t.bucket)
+	t.run(lanes, func(lane int) {
 		src.eachBlock(lanes, lane, func(rows, cols []I, values []V) {
-			scatterToBands(triplets, cursors, rows, cols, values, shift)
+			claims[lane].expect(len(cols))
+			scatterToBands(triplets, cursors[lane], rows, cols, values, shift)
 		})
 	})
 
