@@ -75,9 +75,9 @@ func store[I index, V word](dst []V, base int, slots []I, values []V) {
 func (t typed[I, V]) insert(a backend.Compressed, writes backend.Entries) backend.Compressed {
 	src := t.open(a)
 	rows, cols, values := view[I](writes.Coords[0]), view[I](writes.Coords[1]), view[V](writes.Values)
+	shift := bandShift[I](t.tuning, &a, len(rows))
 	// Write k goes before the old entry at places[k], or replaces it; added[k]
 	// of the earlier writes do the former.
-	shift := bandShift[I](t.tuning, &a, len(rows))
 	layout, _, total := measure(t.host, len(rows), searchCost, func(places, added []I, from int) (count int) {
 		t.locate(&a, rows[from:][:len(places)], cols[from:], shift, func(slots []I, at int) bool {
 			count = placeWrites(places[at:], added[at:], slots, count)
