@@ -3,6 +3,7 @@ package peers
 import (
 	"encoding/binary"
 	"fmt"
+	"math"
 	"sync/atomic"
 
 	"github.com/sparsetrace/sparsetrace/kernels/parallel"
@@ -10,7 +11,7 @@ import (
 )
 
 // A digest stands for a result, whatever its format and the order of its entries.
-// It is exact: one wrong bit changes Sum. A dense result counts as a single row.
+// But for [negativeZero], one wrong bit changes Sum. A dense result counts as a single row.
 type digest struct {
 	Rows, Cols, Entries int
 	Sum                 int64
@@ -68,6 +69,9 @@ func coordinates(a tensor.Sparse, lo, hi int) (rows, cols []int64) {
 	return make([]int64, hi-lo), cols
 }
 
+// negativeZero is the leading word of -0. It counts as 0, since SciPy drops the sign of a zero that it samples.
+const negativeZero = math.MinInt32
+
 func sumOfHashes(rows, cols []int64, values tensor.Tensor) (sum int64) {
 	size, data := values.DType().Size(), values.Bytes()
 	for k, row := range rows {
@@ -76,7 +80,11 @@ func sumOfHashes(rows, cols []int64, values tensor.Tensor) (sum int64) {
 			hash = mix(hash + int64(data[k]))
 		}
 		for at := k * size; at+4 <= (k+1)*size; at += 4 {
-			hash = mix(hash + int64(int32(binary.NativeEndian.Uint32(data[at:]))))
+			word := int32(binary.NativeEndian.Uint32(data[at:]))
+			if word == negativeZero {
+				word = 0
+			}
+			hash = mix(hash + int64(word))
 		}
 		sum += hash
 	}

@@ -28,6 +28,7 @@ Request = dict[str, Any]
 MIN_SAMPLES = 3
 SLOW_SECONDS = 1.0  # after this much sampling, fewer samples will do
 WHOLE = slice(None)
+NEGATIVE_ZERO = -(2**31)  # as in digest.go
 
 
 class Unsupported(Exception):
@@ -320,7 +321,8 @@ def digest(library: Library, e: Entries) -> Request:
         hashes = mix(library.wide(e.cols) + rows)
         words = library.words(e.values)
         for k in range(words.shape[1]):
-            hashes = mix(hashes + library.wide(words[:, k]))
+            word = library.wide(words[:, k])
+            hashes = mix(hashes + word * (word != NEGATIVE_ZERO))
         total = int(hashes.sum())
     m, n = e.shape
     return {"rows": int(m), "cols": int(n), "entries": len(e.values), "sum": total}

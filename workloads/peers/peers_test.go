@@ -2,6 +2,7 @@ package peers
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"os"
 	"os/exec"
@@ -65,6 +66,34 @@ func TestPeersAgreeWithUs(t *testing.T) {
 				t.Errorf("only %d of %d rows were compared", agreed, len(results.Rows))
 			}
 		})
+	}
+}
+
+// Real files have these: values that are too small for float32 become zeros with a sign.
+func TestSciPyAgreesOnNegativeZeros(t *testing.T) {
+	python := cmp.Or(os.Getenv("SPARSETRACE_PYTHON"), "python3")
+	testneed.Missing(t, "scipy", exec.Command(python, "-c", "import scipy").Run())
+	path := filepath.Join(t.TempDir(), "zeros.mtx")
+	// With few entries, SciPy samples in another way.
+	text := "%%MatrixMarket matrix coordinate real general\n64 64 64\n"
+	for k := range 64 {
+		text += fmt.Sprintln(k+1, k+1, "-0.0")
+	}
+	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	results := run(t, layout.CPU, Options{
+		Kernels: workloads.Reference(), Matrices: []string{path}, DTypes: []tensor.DType{tensor.Float32, tensor.Float64},
+		Peers: []string{"scipy"}, Python: python,
+	})
+	agreed := 0
+	for _, row := range results.Rows {
+		if row.Workload == "sample" && row.Peers[0].Status == Agrees {
+			agreed++
+		}
+	}
+	if agreed != 2 {
+		t.Errorf("SciPy agrees on %d of the 2 rows of sample", agreed)
 	}
 }
 
