@@ -13,6 +13,11 @@ func (t typed[I, V]) compress(e backend.Entries, duplicates backend.Duplicates) 
 	if e.Canonical || !t.worthGrouping(src, e.Shape[1]) {
 		return t.compressSorted(t.sort(e, duplicates))
 	}
+	// Threads would trade half of the entries between the sorts. Where they share
+	// no cache, that takes longer than one of them needs for a small matrix.
+	if len(src.indices) <= 16*t.bucket {
+		t.host = t.alone()
+	}
 	columns := t.groupByColumn(src, e.Shape[0], e.Shape[1], e.Values.DType)
 	a := t.transpose(columns)
 	backend.Free(columns.Arrays()...)

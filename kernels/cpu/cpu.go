@@ -48,6 +48,9 @@ func newHost(threads int, sizes tuning) *host {
 	return &host{t, source, backend.NewMemory(source)}
 }
 
+// alone returns h without its helper threads.
+func (h *host) alone() *host { return &host{newTeam(1, h.tuning), h.source, h.memory} }
+
 func (h *host) Name() string            { return "cpu" }
 func (h *host) Memory() *backend.Memory { return h.memory }
 
