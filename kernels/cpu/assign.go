@@ -31,13 +31,13 @@ func (t typed[I, V]) overwrite(a backend.Compressed, rows, cols []I, values []V)
 			return !missing.Load()
 		})
 	}
+	order := newBanding(t.host, &a, rows)
 	// The first few writes give most insertions away, before any are put in order.
-	if len(slots) > 16*batch {
-		if find(0, batch, oneBand); missing.Load() {
+	if order.reorders() {
+		if find(0, min(batch, len(slots)), oneBand); missing.Load() {
 			return false
 		}
 	}
-	order := newBanding(t.host, &a, rows)
 	rows, rowBlock := toBands(order, rows)
 	cols, colBlock := toBands(order, cols)
 	t.eachCosting(len(slots), searchCost, func(from, to int) { find(from, to, order.shift) })

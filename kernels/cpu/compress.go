@@ -61,7 +61,7 @@ func (t typed[I, V]) mergeDuplicates(a backend.Compressed, combine func(kept, ne
 	rowBounds := make([]int, parts+1) // the rows that start in each part's words
 	for part := range parts {
 		from, _ := share(len(firsts), parts, part)
-		rowBounds[part] = sort.Search(len(src.offsets), func(row int) bool { return int(src.offsets[row]) >= 64*from })
+		rowBounds[part] = firstFrom(src.offsets, 64*from)
 	}
 	rowBounds[parts] = len(src.offsets)
 	before := t.tally(len(firsts), parts, func(part, from, to int) int {
