@@ -30,7 +30,7 @@ func skewed(random *rand.Rand, n, _, _ int) (row, col int) {
 		row += bit * one(p >= 76)
 		col += bit * one(57 <= p && p < 76 || p >= 95)
 	}
-	return int(scramble(int64(row)) % uint64(n)), int(scramble(int64(col)) % uint64(n))
+	return int(scramble(row) % uint64(n)), int(scramble(col) % uint64(n))
 }
 
 func oneLongRow(random *rand.Rand, n, _, k int) (row, col int) {

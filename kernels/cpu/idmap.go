@@ -2,10 +2,8 @@ package cpu
 
 import (
 	"math/bits"
-	"sort"
 
 	"github.com/sparsetrace/sparsetrace/kernels/internal/backend"
-	"github.com/sparsetrace/sparsetrace/kernels/tensor"
 )
 
 // A map gives each old id a name: its new id if it has one, -1 if it has none, and
@@ -30,9 +28,10 @@ const denseFactor = 16
 func newIDMap[I index](h *host, ids []I, ascending bool, extent, lookups int, mode backend.IDMap) (m columnMap[I]) {
 	// insert gives old a name, and returns its previous one.
 	var insert func(old, name I) I
+	expect := func([]I) {}
 	if mode == backend.SparseMap || mode == backend.AutoMap && extent > lookups/2+denseFactor*len(ids) {
 		sparse := newSparseMap(h, ids, ascending, extent)
-		m.sieve, m.rename, insert = sparse.sieve, sparse.rename, sparse.insert
+		m.sieve, m.rename, insert, expect = sparse.sieve, sparse.rename, sparse.insert, sparse.expect
 	} else if extent > h.table {
 		ranked := newRankMap(h, ids, ascending, extent)
 		if m.sieve, m.rename, insert = ranked.sieve, ranked.rename, ranked.insert; ascending {
@@ -40,13 +39,16 @@ func newIDMap[I index](h *host, ids []I, ascending bool, extent, lookups int, mo
 		}
 	} else {
 		dense := newDenseMap[I](h, extent)
-		m.sieve, m.rename, insert = dense.sieve, dense.rename, dense.insert
+		m.sieve, m.rename, insert = dense.flags.sieve, dense.rename, dense.insert
 		if ascending {
 			h.eachCosting(len(ids), 3, func(from, to int) { dense.insertDistinct(ids[from:to], from) })
 			return m
 		}
 	}
 	for id := len(ids) - 1; id >= 0; id-- {
+		if id%probeBatch == probeBatch-1 {
+			expect(ids[id+1-probeBatch : id+1])
+		}
 		rest := insert(ids[id], I(id))
 		if rest == -1 {
 			continue
@@ -61,16 +63,9 @@ func newIDMap[I index](h *host, ids []I, ascending bool, extent, lookups int, mo
 	return m
 }
 
-// newFlags returns n zeros. A byte for each flag is quicker to test than a bit.
-func newFlags(h *host, n int) []uint8 {
-	_, flags := newArray[uint8](h, tensor.Uint8, n)
-	h.split(n, h.parts(n/entryBytes), func(_, from, to int) { clear(flags[from:to]) })
-	return flags
-}
-
 // A denseMap has tables over all old ids.
 type denseMap[I index] struct {
-	flags []uint8
+	flags flagSet[I]
 	names []I // undefined where the flag is 0
 }
 
@@ -92,54 +87,9 @@ func (m *denseMap[I]) insertDistinct(ids []I, base int) {
 	}
 }
 
-func (m *denseMap[I]) sieve(masks []uint8, ids [][8]I) {
-	flags, masks := m.flags, masks[:len(ids)]
-	flag := func(id I) uint8 { return *unchecked(flags, widen(id)) } // a matrix's indices are valid
-	for k := range ids {
-		id := &ids[k]
-		masks[k] = octet(flag(id[0]), flag(id[1]), flag(id[2]), flag(id[3]), flag(id[4]), flag(id[5]), flag(id[6]), flag(id[7]))
-	}
-}
-
 func (m *denseMap[I]) rename(ids []I) bool {
 	gather(ids, m.names, ids)
 	return true
-}
-
-// A bitSet has a bit for each old id. It stays in cache long after flags have left.
-type bitSet[I index] []uint64
-
-func newBitSet[I index](h *host, ids []I, ascending bool, extent int) bitSet[I] {
-	words, _ := scratch[uint64](h, (extent-1)/64+1)
-	parts := 1
-	if ascending { // each part then has ids and words of its own
-		parts = h.parts(len(words) + 2*len(ids))
-	}
-	h.split(len(words), parts, func(_, from, to int) {
-		clear(words[from:to])
-		for _, id := range ids[firstFrom(ids, 64*from):] {
-			word := widen(id) >> 6
-			if word >= to {
-				break
-			}
-			words[word] |= 1 << (id & 63)
-		}
-	})
-	return words
-}
-
-// firstFrom returns the position of the first id that is at least limit. The ids ascend, or limit is 0.
-func firstFrom[I index](ids []I, limit int) int {
-	return sort.Search(len(ids), func(k int) bool { return int(ids[k]) >= limit })
-}
-
-func (words bitSet[I]) sieve(masks []uint8, ids [][8]I) {
-	masks = masks[:len(ids)]
-	flag := func(id I) uint8 { return uint8(one(*unchecked(words, widen(id)>>6)&(1<<(id&63)) != 0)) }
-	for k := range ids {
-		id := &ids[k]
-		masks[k] = octet(flag(id[0]), flag(id[1]), flag(id[2]), flag(id[3]), flag(id[4]), flag(id[5]), flag(id[6]), flag(id[7]))
-	}
 }
 
 // A rankMap is a dense map for many columns. The rank of an old id is the number of bits

@@ -18,7 +18,7 @@ func TestSortRunIsStableWhicheverBitsVary(t *testing.T) {
 		tops, split := 1+random.Uint64N(1<<random.IntN(12)), random.IntN(64)
 		records := make([]record[uint32], random.IntN(1<<random.IntN(15)+1))
 		for k := range records {
-			top := scramble(int64(random.Uint64N(tops)))
+			top := scramble(int(random.Uint64N(tops)))
 			records[k].setKey((top<<split | random.Uint64()&(1<<split-1)) & mask)
 			records[k].value = uint32(k)
 		}

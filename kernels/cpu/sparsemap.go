@@ -1,15 +1,18 @@
 package cpu
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
-// A sparseMap is a hash table with linear probing. In front of it stand hashed flags,
-// which turn most misses away at the cost of one load, or a bit set if that is as small.
+// A sparseMap is a hash table. In front of it stands a set whose size follows the table's, and
+// which turns misses away at the cost of one load. The set is exact if that is as small.
 type sparseMap[I index] struct {
-	exact                bitSet[I]
-	flags                []uint8
-	slots                []slot[I]
-	flagShift, slotShift uint
-	cold                 bool // whether the slots outgrow a core's cache
+	sieve func(masks []uint8, ids [][8]I)
+	exact bool
+	slots []slot[I]
+	shift uint
+	cold  bool // whether the slots outgrow a core's cache
 }
 
 // A slot is free if both of its fields are -1.
@@ -19,101 +22,118 @@ func newSparseMap[I index](h *host, ids []I, ascending bool, extent int) *sparse
 	const cachedBits = 15 // so many flags fit the first level of cache
 	slotBits := bits.Len(uint(max(len(ids), 1)-1)) + 1
 	flagBits := max(slotBits+2, min(slotBits+6, cachedBits))
-	m := &sparseMap[I]{flagShift: uint(64 - flagBits), slotShift: uint(64 - slotBits), cold: h.levelOf(2<<slotBits) != ownCache}
+	m := &sparseMap[I]{exact: extent/8 <= 1<<flagBits, shift: uint(64 - slotBits), cold: h.levelOf(2<<slotBits) != ownCache}
 	m.slots, _ = scratch[slot[I]](h, 1<<slotBits)
 	h.each(len(m.slots), func(from, to int) { tile(cast[byte](m.slots[from:to]), []byte{0xff}, 0) })
-	if extent/8 <= 1<<flagBits {
-		m.exact = newBitSet(h, ids, ascending, extent)
-	} else {
-		m.flags = newFlags(h, 1<<flagBits)
+	switch {
+	case !m.exact:
+		m.sieve = newHashedFlags(h, ids, flagBits).sieve
+	case extent > min(1<<flagBits, h.table):
+		m.sieve = newBitSet(h, ids, ascending, extent).sieve
+	default:
+		flags := flagSet[I](newFlags(h, extent))
+		for _, id := range ids {
+			flags[id] = 1
+		}
+		m.sieve = flags.sieve
 	}
 	return m
 }
 
-// hash spreads ids over its high bits, by the golden ratio.
-func hash[I index](id I) uint64 { return uint64(widen(id)) * 0x9e3779b97f4a7c15 }
-
-// scramble hashes again, because ids at some strides hash close together. That
+// scramble hashes twice, because ids at some strides hash close together. That
 // does flags little harm, but would make probes long.
-func scramble[I index](id I) uint64 {
+func scramble(id int) uint64 {
 	h := hash(id)
-	return hash(int64(h ^ h>>32))
+	return hash(int(h ^ h>>32))
 }
 
-func (m *sparseMap[I]) insert(old, name I) I {
-	if m.flags != nil {
-		m.flags[hash(old)>>(m.flagShift&63)] = 1
-	}
-	for at := int(scramble(old) >> (m.slotShift & 63)); ; at = (at + 1) & (len(m.slots) - 1) {
-		if found := m.slots[at]; found.old == old || found.old < 0 {
-			m.slots[at] = slot[I]{old, name}
-			return found.name
+// slotOf returns the slot that holds old, or else the free one where it belongs.
+// Flipping the home's low bits, unlike adding to it, tries its whole cache line first.
+func (m *sparseMap[I]) slotOf(old I) *slot[I] {
+	home := int(scramble(widen(old)) >> (m.shift & 63))
+	for round := 0; ; round++ {
+		if s := &m.slots[home^round]; !collide(s.old, old) {
+			return s
 		}
 	}
 }
 
-func (m *sparseMap[I]) sieve(masks []uint8, ids [][8]I) {
-	if m.flags == nil {
-		m.exact.sieve(masks, ids)
-		return
-	}
-	flags, shift, masks := m.flags, m.flagShift&63, masks[:len(ids)]
-	flag := func(id I) uint8 { return *unchecked(flags, int(hash(id)>>shift)) }
-	for k := range ids {
-		id := &ids[k]
-		masks[k] = octet(flag(id[0]), flag(id[1]), flag(id[2]), flag(id[3]), flag(id[4]), flag(id[5]), flag(id[6]), flag(id[7]))
-	}
+// collide reports whether a slot that holds one id is taken, and not by the wanted one.
+func collide[I index](held, wanted I) bool { return held^wanted > 0 }
+
+func (m *sparseMap[I]) insert(old, name I) (previous I) {
+	s := m.slotOf(old)
+	previous, *s = s.name, slot[I]{old, name}
+	return previous
 }
 
-// rename probes for all ids in rounds, which has no branch to mispredict. An
-// id stays as it is until its probe ends.
-func (m *sparseMap[I]) rename(ids []I) bool {
-	var p probes[I]
-	active := p.start(ids, m.slotShift)
+// expect brings the slots of a batch of ids into cache, many at a time.
+func (m *sparseMap[I]) expect(ids []I) {
 	if m.cold {
-		p.touch(m.slots, len(ids))
+		new(probes[I]).start(m, ids)
 	}
-	for distance := 0; len(active) > 0; distance++ {
-		active = p.step(m.slots, ids, active, distance)
-	}
-	return m.flags == nil
 }
 
-// probes are those of one block.
+// rename probes for many ids in rounds, which has no branch to mispredict.
+func (m *sparseMap[I]) rename(ids []I) bool {
+	const few = 8 // fewer probes cost less than setting up their rounds
+	if len(ids) < few {
+		for k, id := range ids {
+			ids[k] = m.slotOf(id).name
+		}
+		return m.exact
+	}
+	var p probes[I]
+	for ids := range slices.Chunk(ids, probeBatch) {
+		p.start(m, ids)
+		for active, round := p.first(ids), 1; len(active) > 0; round++ {
+			active = p.next(m.slots, ids, active, round)
+		}
+	}
+	return m.exact
+}
+
+const probeBatch = blockSize / 2
+
+// probes are those of one batch. Each round names all of its ids, and the last one rightly.
 type probes[I index] struct {
-	home    [blockSize]int
-	active  [blockSize]uint16
-	fetched I // keeps the loads that only fetch into cache from being dropped
+	home   [probeBatch]I
+	found  [probeBatch]slot[I] // at home; after the first round, old is the id that is wanted
+	active [probeBatch]uint16
 }
 
+// start loads the home slots in a loop of their own: the shorter it is, the more misses overlap.
+//
 //go:noinline
-func (p *probes[I]) start(ids []I, shift uint) []uint16 {
-	active := p.active[:len(ids)]
+func (p *probes[I]) start(m *sparseMap[I], ids []I) {
+	homes, slots, shift := p.home[:len(ids)], m.slots, m.shift&63
 	for k, id := range ids {
-		p.home[k], active[k] = int(scramble(id)>>(shift&63)), uint16(k)
+		homes[k] = I(scramble(widen(id)) >> shift)
 	}
-	return active
+	for k, home := range homes {
+		p.found[k] = *unchecked(slots, widen(home))
+	}
 }
 
 //go:noinline
-func (p *probes[I]) touch(slots []slot[I], n int) {
-	var sum I
-	for _, at := range p.home[:n] {
-		sum += unchecked(slots, at).old
+func (p *probes[I]) first(ids []I) []uint16 {
+	found, n := p.found[:len(ids)], 0
+	for k, id := range ids {
+		s := &found[k]
+		ids[k], p.active[uint(n)%probeBatch] = s.name, uint16(k)
+		n += one(collide(s.old, id))
+		s.old = id
 	}
-	p.fetched = sum
+	return p.active[:n]
 }
 
 //go:noinline
-func (p *probes[I]) step(slots []slot[I], ids []I, active []uint16, distance int) []uint16 {
+func (p *probes[I]) next(slots []slot[I], ids []I, active []uint16, round int) []uint16 {
 	n := 0
 	for _, k := range active {
-		id := unchecked(ids, int(k))
-		found := *unchecked(slots, (p.home[k%blockSize]+distance)&(len(slots)-1))
-		goOn := one(found.old != *id) & one(found.old >= 0)
-		*id = choose(I(-goOn), *id, found.name)
-		*unchecked(active, n) = k
-		n += goOn
+		s := *unchecked(slots, widen(p.home[k%probeBatch])^round)
+		*unchecked(ids, int(k)), *unchecked(active, n) = s.name, k
+		n += one(collide(s.old, p.found[k%probeBatch].old))
 	}
 	return active[:n]
 }

@@ -95,7 +95,7 @@ func scattered[I index](ids []I) bool {
 		from, to := share(len(ids), windows, w)
 		var flags [1 << flagBits]uint8
 		for _, id := range ids[from:min(from+window, to)] {
-			flag := &flags[hash(id/near)>>(64-flagBits)]
+			flag := &flags[hash(widen(id/near))>>(64-flagBits)]
 			seen, fresh, *flag = seen+1, fresh+1-int(*flag), 1
 		}
 	}
