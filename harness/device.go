@@ -61,6 +61,7 @@ type Device struct {
 	NoGPU error
 
 	flushBuffer []byte
+	sync        func() error // waits for the GPU; nil for the CPU
 }
 
 // OpenDevice opens the chosen device. "auto" takes the CPU only where there is no
@@ -73,7 +74,7 @@ func OpenDevice(choice DeviceChoice) (*Device, error) {
 	gpu, err := cuda.Open(choice.Ordinal)
 	switch {
 	case err == nil:
-		return &Device{Device: gpu.Device, GPU: gpu}, nil
+		return &Device{Device: gpu.Device, GPU: gpu, sync: gpu.Sync}, nil
 	case choice.Kind == "" && errors.Is(err, driver.ErrNoGPU):
 		return &Device{Device: cpu.New(0), NoGPU: err}, nil
 	}

@@ -1,15 +1,14 @@
 package harness
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/sparsetrace/sparsetrace/harness/activity"
 	"github.com/sparsetrace/sparsetrace/harness/activity/cupti"
 	"github.com/sparsetrace/sparsetrace/harness/clock"
 	"github.com/sparsetrace/sparsetrace/harness/layout"
-	"github.com/sparsetrace/sparsetrace/harness/record"
 	"github.com/sparsetrace/sparsetrace/kernels/cuda"
 )
 
@@ -26,12 +25,34 @@ func (d *Device) TraceLaunches(timer string) (source activity.Source, fallback, 
 		return nil, nil, nil
 	}
 	if timer != layout.TimerEvents {
-		if source, err = cupti.Open(); err == nil || timer == layout.TimerCUPTI {
+		if source, err = d.openCUPTI(); err == nil || timer == layout.TimerCUPTI {
 			return source, nil, err
 		}
 	}
 	d.GPU.TimeLaunches(true)
 	return eventPairs{d.GPU}, err, nil
+}
+
+// openCUPTI makes sure of a launch too: a CUPTI that does not suit the GPU can start, and then
+// record nothing, which would pass for a time of zero.
+func (d *Device) openCUPTI() (activity.Source, error) {
+	probe, err := d.cloneOperation(8)
+	if err != nil {
+		return nil, err
+	}
+	defer probe.Close()
+	source, err := cupti.Open()
+	if err != nil {
+		return nil, err
+	}
+	if err = inTurn(probe.Run, probe.Reset)(); err == nil {
+		var records []activity.Record
+		if records, err = source.Drain(); slices.ContainsFunc(records, func(r activity.Record) bool { return r.Kind == activity.Kernel }) {
+			return source, nil
+		}
+	}
+	_ = source.Close() // what came before says more
+	return nil, cmp.Or(err, errors.New("CUPTI did not record a test kernel"))
 }
 
 // eventPairs times launches by a CUDA event on either side of each.
@@ -61,26 +82,4 @@ func (e eventPairs) Close() error {
 	_, err := e.gpu.Timed()
 	e.gpu.TimeLaunches(false)
 	return err
-}
-
-// vetForeign takes the device time from a measured case whose launches were made
-// by other code than ours, unless they are known to be whole and on the GPU
-// with the given ordinal.
-func vetForeign(c *record.Case, gpu int) error {
-	distrust := func(reason string) { c.Timer, c.Untimed = "", reason }
-	own := slices.DeleteFunc(slices.Clone(c.Activity), func(r activity.Record) bool { return r.Operation == 0 })
-	switch {
-	case c.Timer == "":
-	case c.Timer == layout.TimerEvents:
-		distrust("only CUPTI sees all the launches of a registered workload, and event pairs were used")
-	case len(own) == 0:
-		return errors.New("it launched nothing on the GPU; a workload that runs on the host must set OnHost, or lose its OnGPU")
-	case slices.ContainsFunc(own, func(r activity.Record) bool { return r.Device != own[0].Device }):
-		distrust("the operation uses more than one GPU")
-	case own[0].Device != gpu:
-		return fmt.Errorf("it launches on GPU %d, but this run measures GPU %d; use the context that is current", own[0].Device, gpu)
-	case activity.Outlast(own, c.Spans):
-		return errors.New("it returns before its launches have finished; synchronise at the end of Run")
-	}
-	return nil
 }

@@ -44,7 +44,14 @@ func (m Meter) measure(c *record.Case, op *Operation, check, onHost bool) error 
 	if m.Cold {
 		run.op.Flush = func() error { return m.Device.flushCache(onHost) }
 	}
-	run.drain(0) // the launches of Prepare
+	if op.foreign && m.Device.sync != nil {
+		if run.settle = m.Device.sync; !onHost {
+			run.op.Reset = inTurn(op.Reset, run.settle)
+		}
+	}
+	if _, err := run.untimed(run.settle); err != nil { // the launches of Prepare
+		return err
+	}
 
 	built := m.Device.MapsBuilt()
 	if launches, err := run.warmUp(); err != nil {
@@ -70,7 +77,7 @@ func (m Meter) measure(c *record.Case, op *Operation, check, onHost bool) error 
 	}
 	// A wrong result is captured too: that is when a capture is wanted most.
 	unsaved := m.save(op)
-	_, err := run.untimed(op.Reset)
+	_, err := run.untimed(run.op.Reset)
 	if err := cmp.Or(wrong, unsaved, err); err != nil {
 		return err
 	}
@@ -82,10 +89,10 @@ func (m Meter) measure(c *record.Case, op *Operation, check, onHost bool) error 
 
 func (m Meter) measureOnGPU(run *measurement, op *Operation) error {
 	sampleLaunches := func() error {
-		if err := run.sampleLaunches(m.Limits); err != nil || !op.foreign {
-			return err
+		if op.foreign {
+			return run.sampleForeign(m.Limits, m.Device.Choice().Ordinal)
 		}
-		return vetForeign(run.c, m.Device.GPU.Info().Ordinal)
+		return run.sampleLaunches(m.Limits)
 	}
 	if m.monitor == nil {
 		if m.energy > 0 {
@@ -105,7 +112,7 @@ func (m Meter) measureOnGPU(run *measurement, op *Operation) error {
 	if m.energy == 0 {
 		return nil
 	}
-	if op.Repeatable {
+	if op.Repeatable || op.Reset == nil {
 		run.op.Reset, run.resetLaunches = nil, false
 	}
 	// The conditions are those of the samples: a sustained load may well be throttled.
@@ -133,6 +140,9 @@ type measurement struct {
 	c      *record.Case
 	op     sample.Operation
 	source activity.Source
+	// settle, if set, waits for what a foreign operation has left running. That would lose its
+	// records in a drain, and hold up the next sample.
+	settle func() error
 
 	window sample.Span // between the last two drains
 	lost   error       // why launches are missing
@@ -166,17 +176,30 @@ func (m *measurement) warmUp() ([]activity.Record, error) {
 	}
 	span.WarmUp = true
 	m.c.Spans = append(m.c.Spans, span)
+	if err := inTurn(m.settle)(); err != nil {
+		return nil, err
+	}
 	return m.drain(len(m.c.Spans)), nil
 }
 
 // untimed calls step, which may be nil, and returns its launches.
 func (m *measurement) untimed(step func() error) ([]activity.Record, error) {
-	if step != nil {
-		if err := step(); err != nil {
-			return nil, err
-		}
+	if err := inTurn(step)(); err != nil {
+		return nil, err
 	}
 	return m.drain(0), nil
+}
+
+// inTurn returns a function that calls the steps that are not nil, up to the first error.
+func inTurn(steps ...func() error) func() error {
+	return func() (err error) {
+		for _, step := range steps {
+			if step != nil && err == nil {
+				err = step()
+			}
+		}
+		return err
+	}
 }
 
 func (m *measurement) sample(limits sample.Limits) error {

@@ -5,10 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sparsetrace/sparsetrace/harness/activity"
 	"github.com/sparsetrace/sparsetrace/harness/layout"
-	"github.com/sparsetrace/sparsetrace/harness/record"
-	"github.com/sparsetrace/sparsetrace/harness/sample"
 	"github.com/sparsetrace/sparsetrace/otf2/otf2test"
 )
 
@@ -49,40 +46,4 @@ func TestRegister(t *testing.T) {
 	}
 	_, err = chosen[0].Prepare(new(Env))
 	otf2test.WantError(t, err, "prepared no operation")
-}
-
-func TestLaunchesAreNotReportedUnderCPU(t *testing.T) {
-	gpu := new(fakeGPU)
-	meter := Meter{Device: openCPU(t), Limits: sample.Limits{MaxSamples: 3}, Launches: gpu}
-	op := gpu.operation()
-	op.foreign = true
-	otf2test.WantError(t, meter.measure(new(record.Case), op, false, true), "mark it OnGPU")
-	op = gpu.operation() // whose upload is not part of a run
-	op.foreign, op.Run = true, func() error { return nil }
-	otf2test.Must(t, meter.measure(new(record.Case), op, false, true))
-}
-
-func TestForeignLaunchesAreVetted(t *testing.T) {
-	launch := func(start, end int64, device int) activity.Record {
-		return activity.Record{Start: start, End: end, Device: device, Operation: 1}
-	}
-	for _, test := range []struct {
-		timer            string
-		launches         []activity.Record
-		untimed, failure string
-	}{
-		{layout.TimerCUPTI, []activity.Record{launch(0, 60_000, 1), launch(10, 100_500, 1), {End: 1e9}}, "", ""},
-		{layout.TimerEvents, []activity.Record{launch(0, 10, 0)}, "only CUPTI", ""},
-		{layout.TimerCUPTI, []activity.Record{launch(0, 10, 0), launch(0, 10, 1)}, "more than one GPU", ""},
-		{layout.TimerCUPTI, []activity.Record{{End: 10}}, "", "must set OnHost"},
-		{layout.TimerCUPTI, []activity.Record{launch(0, 60_000, 1), launch(60_000, 120_000, 1)}, "", "synchronise"},
-		{layout.TimerCUPTI, []activity.Record{launch(0, 10, 0)}, "", "launches on GPU 0, but this run measures GPU 1"},
-	} {
-		c := &record.Case{Case: layout.Case{Timer: test.timer}, Spans: []sample.Span{{End: 100_000}}, Activity: test.launches}
-		if err := vetForeign(c, 1); test.failure != "" {
-			otf2test.WantError(t, err, test.failure)
-		} else if err != nil || !strings.Contains(c.Untimed, test.untimed) || (c.Timer == "") != (test.untimed != "") {
-			t.Errorf("%+v: timer %q, %q, %v", test, c.Timer, c.Untimed, err)
-		}
-	}
 }

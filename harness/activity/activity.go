@@ -19,6 +19,7 @@ const (
 	CopyToHost
 	CopyOnDevice
 	Fill
+	CopyOnHost // which takes its turn in a stream like the others
 )
 
 // A Record is one kernel, copy or fill. What its source cannot know is zero.

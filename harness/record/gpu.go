@@ -22,6 +22,7 @@ var memoryRegions = map[activity.Kind]string{
 	activity.CopyToDevice: "memcpy HtoD",
 	activity.CopyToHost:   "memcpy DtoH",
 	activity.CopyOnDevice: "memcpy DtoD",
+	activity.CopyOnHost:   "memcpy HtoH",
 	activity.Fill:         "memset",
 }
 

@@ -3,6 +3,7 @@
 package telemetry
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -55,7 +56,8 @@ func (s *nvmlSensors) read(sensor Sensor) (uint64, bool) {
 	case Temperature:
 		return result(s.card.GetTemperature(nvml.TEMPERATURE_GPU))
 	case Memory:
-		memory, status := s.instance.GetMemoryInfo()
+		// Unlike the first version of this call, the second leaves out what the driver reserves.
+		memory, status := s.instance.GetMemoryInfo_v2()
 		return result(memory.Used, status)
 	case Processes:
 		return s.processes()
@@ -77,10 +79,9 @@ func (s *nvmlSensors) processes() (uint64, bool) {
 	if status != nvml.SUCCESS || len(list) != 1 {
 		return uint64(len(list)), status == nvml.SUCCESS && len(list) > 1
 	}
-	// Unlike the first version of this call, the second leaves out what the driver reserves.
-	memory, status := s.instance.GetMemoryInfo_v2()
+	used, known := s.read(Memory)
 	own := list[0].UsedGpuMemory
-	return 1, status == nvml.SUCCESS && own != math.MaxUint64 && memory.Used < own+smallestContext
+	return 1, known && own != math.MaxUint64 && used < own+smallestContext
 }
 
 func (s *nvmlSensors) energy() (uint64, error) {
@@ -98,9 +99,16 @@ func (s *nvmlSensors) throttled() map[uint32]uint64 {
 	fields := []nvml.FieldValue{
 		{FieldId: nvml.FI_DEV_CLOCKS_EVENT_REASON_SW_POWER_CAP},
 		{FieldId: nvml.FI_DEV_CLOCKS_EVENT_REASON_SYNC_BOOST},
-		{FieldId: nvml.FI_DEV_CLOCKS_EVENT_REASON_SW_THERM_SLOWDOWN},
-		{FieldId: nvml.FI_DEV_CLOCKS_EVENT_REASON_HW_THERM_SLOWDOWN},
-		{FieldId: nvml.FI_DEV_CLOCKS_EVENT_REASON_HW_POWER_BRAKE_SLOWDOWN},
+		{FieldId: nvml.FI_DEV_PERF_POLICY_THERMAL},
+	}
+	// Before driver 580.82 these numbers mean other fields, or none.
+	var major, minor int
+	if _, _ = fmt.Sscanf(s.driver(), "%d.%d", &major, &minor); cmp.Or(major-580, minor-82) >= 0 {
+		fields = append(fields, []nvml.FieldValue{
+			{FieldId: nvml.FI_DEV_CLOCKS_EVENT_REASON_SW_THERM_SLOWDOWN},
+			{FieldId: nvml.FI_DEV_CLOCKS_EVENT_REASON_HW_THERM_SLOWDOWN},
+			{FieldId: nvml.FI_DEV_CLOCKS_EVENT_REASON_HW_POWER_BRAKE_SLOWDOWN},
+		}...)
 	}
 	if s.card.GetFieldValues(fields) != nvml.SUCCESS {
 		return nil
@@ -111,6 +119,12 @@ func (s *nvmlSensors) throttled() map[uint32]uint64 {
 			(kind == nvml.VALUE_TYPE_UNSIGNED_LONG_LONG || kind == nvml.VALUE_TYPE_UNSIGNED_LONG) {
 			counters[f.FieldId] = binary.NativeEndian.Uint64(f.Value[:])
 		}
+	}
+	// A time that leaves out one of the two usual causes would pass for none.
+	has := func(field uint32) bool { _, ok := counters[field]; return ok }
+	if !has(nvml.FI_DEV_CLOCKS_EVENT_REASON_SW_POWER_CAP) ||
+		!has(nvml.FI_DEV_PERF_POLICY_THERMAL) && !has(nvml.FI_DEV_CLOCKS_EVENT_REASON_SW_THERM_SLOWDOWN) {
+		return nil
 	}
 	return counters
 }

@@ -22,8 +22,8 @@ func mockLibrary(hasEventReasons bool) *mock.Interface {
 		GetClockInfoFunc: func(c nvml.ClockType) (uint32, nvml.Return) {
 			return map[nvml.ClockType]uint32{nvml.CLOCK_SM: 1980}[c], nvml.SUCCESS
 		},
-		GetTemperatureFunc: func(nvml.TemperatureSensors) (uint32, nvml.Return) { return 0, nvml.ERROR_NOT_SUPPORTED },
-		GetMemoryInfoFunc:  func() (nvml.Memory, nvml.Return) { return nvml.Memory{Used: 1 << 35}, nvml.SUCCESS },
+		GetTemperatureFunc:   func(nvml.TemperatureSensors) (uint32, nvml.Return) { return 0, nvml.ERROR_NOT_SUPPORTED },
+		GetMemoryInfo_v2Func: func() (nvml.Memory_v2, nvml.Return) { return nvml.Memory_v2{Used: 1 << 35}, nvml.SUCCESS },
 	}
 	card.GetComputeRunningProcessesFunc = func() ([]nvml.ProcessInfo, nvml.Return) { return make([]nvml.ProcessInfo, 3), nvml.SUCCESS }
 	reasons, missing := func() (uint64, nvml.Return) { return 4, nvml.SUCCESS }, error(nil)
@@ -34,7 +34,7 @@ func mockLibrary(hasEventReasons bool) *mock.Interface {
 	}
 	part := &mock.Device{
 		GetComputeRunningProcessesFunc:         card.GetComputeRunningProcessesFunc,
-		GetMemoryInfoFunc:                      func() (nvml.Memory, nvml.Return) { return nvml.Memory{Used: 1 << 20}, nvml.SUCCESS },
+		GetMemoryInfo_v2Func:                   func() (nvml.Memory_v2, nvml.Return) { return nvml.Memory_v2{Used: 1 << 20}, nvml.SUCCESS },
 		GetDeviceHandleFromMigDeviceHandleFunc: func() (nvml.Device, nvml.Return) { return card, nvml.SUCCESS },
 	}
 	return &mock.Interface{
@@ -131,7 +131,9 @@ func TestAPartOfACardHasNoEnergy(t *testing.T) {
 func TestThrottledTimeIsThatOfTheLongestCause(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		counters := map[uint32]uint64{}
-		monitor := &Monitor{gpu: &nvmlSensors{card: &mock.Device{GetFieldValuesFunc: func(fields []nvml.FieldValue) nvml.Return {
+		driver := "580.82.07"
+		library := &mock.Interface{SystemGetDriverVersionFunc: func() (string, nvml.Return) { return driver, nvml.SUCCESS }}
+		monitor := &Monitor{gpu: &nvmlSensors{library: library, card: &mock.Device{GetFieldValuesFunc: func(fields []nvml.FieldValue) nvml.Return {
 			for i := range fields {
 				f := &fields[i]
 				f.ValueType, f.NvmlReturn = uint32(nvml.VALUE_TYPE_UNSIGNED_LONG_LONG), uint32(nvml.SUCCESS)
@@ -154,6 +156,16 @@ func TestThrottledTimeIsThatOfTheLongestCause(t *testing.T) {
 		}
 		if watched, throttled := watch(map[uint32]uint64{74: 1300, 269: 250}); watched != 1e6 || throttled != 300 {
 			t.Errorf("%d of %d ns", throttled, watched)
+		}
+		for _, driver = range []string{"580.65.06", "535.183.01"} {
+			counters = map[uint32]uint64{74: 0, 269: 0}
+			if watched, _ := watch(counters); watched != 0 {
+				t.Errorf("driver %s: the time is known without a counter of heat", driver)
+			}
+			counters = map[uint32]uint64{74: 0, 75: 0, 269: 0}
+			if _, throttled := watch(map[uint32]uint64{74: 0, 75: 40, 269: 900}); throttled != 40 {
+				t.Errorf("driver %s: %d ns, want 40", driver, throttled)
+			}
 		}
 	})
 }

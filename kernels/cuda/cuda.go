@@ -52,6 +52,12 @@ func open(d driver.Driver, compiler driver.Compiler) (*GPU, error) {
 // Info describes the GPU.
 func (gpu *GPU) Info() driver.Info { return gpu.engine.info }
 
+// Sync waits for all work in the GPU's primary context, including that which other code queued.
+func (gpu *GPU) Sync() error {
+	g := gpu.engine
+	return g.bound(func() { backend.Check(g.driver.SyncContext()) })
+}
+
 // FlushCache overwrites the L2 cache, and waits for that.
 func (gpu *GPU) FlushCache() error {
 	g := gpu.engine

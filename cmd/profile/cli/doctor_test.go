@@ -62,7 +62,7 @@ func TestDoctor(t *testing.T) {
 		{"healthy", "SLURM_JOB_ID=17 SLURM_ARRAY_TASK_ID=3", "--strict", exitOK, []string{
 			`ok libotf2 3\.\S+ /`, `ok driver for CUDA 13.0, /\S+, with 2 GPUs`, `ok cuda:0 Fake \S+GPU 0, sm_90, 80 GiB`,
 			`ok NVML driver 580.1`, `ok NVRTC 1[23]\.`, `ok CUPTI /`, `ok cuda:1 kernel`, `ok kernel cache`, `ok Slurm job 17, array task 3`,
-			`ok cuda:1 state no other process, not throttled, 1980 MHz, 41 C, 70 W, 500 MiB in use`}},
+			`ok cuda:1 state no other process, not throttled, 1980 MHz, 41 C, 70 W, 100 MiB in use`}},
 		{"busy", "FAKE_PROCESSES=3", "", exitOK, []string{`ok cuda:0 state`, `warning cuda:1 state busy with 2 other processes`}},
 		{"throttled", "FAKE_REASONS=36", "--strict", exitError, []string{`warning cuda:1 state no other process, throttled by power cap, heat`}},
 		{"container", "FAKE_PROCESSES=0", "", exitOK, []string{`note cuda:1 state cannot tell whether it is busy`}},
@@ -77,6 +77,7 @@ func TestDoctor(t *testing.T) {
 		{"old driver", "FAKE_VERSION=11080", "", exitError, []string{`fault NVRTC .* too new for this NVIDIA driver`}},
 		{"code refused", "FAKE_LOAD=200", "", exitError, []string{`fault cuda:0 kernel .* driver's own release`}},
 		{"CUPTI taken", "FAKE_CUPTI=39", "", exitOK, []string{`warning CUPTI .* CUPTI_ERROR_FAKE .* CUDA 13.0`}},
+		{"CUPTI sees nothing", "FAKE_BLIND=1", "", exitOK, []string{`warning CUPTI .* did not record a test kernel`}},
 		{"CUPTI crashes", "FAKE_CUPTI=-1", "", exitError, []string{`ok cuda:0 kernel`, `fault CUPTI .* --timer events`}},
 		{"no NVML", "FAKE_NVML=18", "", exitOK, []string{`warning NVML`, `ok cuda:0 kernel`}},
 		{"bad paths", "FAKE_INIT=100 SPARSETRACE_LIBOTF2=none SPARSETRACE_CACHE=/dev/null", "", exitError,

@@ -12,10 +12,9 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/ebitengine/purego"
 
-	"github.com/sparsetrace/sparsetrace/harness/activity/cupti"
+	"github.com/sparsetrace/sparsetrace/harness"
 	"github.com/sparsetrace/sparsetrace/harness/layout"
 	"github.com/sparsetrace/sparsetrace/harness/telemetry"
-	"github.com/sparsetrace/sparsetrace/kernels/cuda"
 	"github.com/sparsetrace/sparsetrace/kernels/cuda/driver"
 	"github.com/sparsetrace/sparsetrace/kernels/cuda/toolkit"
 )
@@ -44,16 +43,20 @@ func (r reporter) gpu(ordinal int) {
 		return
 	}
 	r.sensors(name, info.UUID)
+	var device *harness.Device
 	if r.check("NVRTC", nvrtcRemedy, func() (Status, string) { return compiler(info.Arch, Fault) }) == OK {
-		r.check(name+" kernel", driverRemedy, func() (Status, string) { return launch(ordinal) })
+		r.check(name+" kernel", driverRemedy, func() (status Status, text string) {
+			device, status, text = launch(ordinal)
+			return status, text
+		})
 	}
-	r.check("CUPTI", cuptiRemedy, func() (Status, string) { return tracer(true) })
+	r.check("CUPTI", cuptiRemedy, func() (Status, string) { return tracer(device) })
 }
 
 // toolkitAlone examines the libraries that a GPU node with the same files and modules would use.
 func (r reporter) toolkitAlone() {
 	r.check("NVRTC", nvrtcRemedy, func() (Status, string) { return compiler(toolkit.AnyArch, Warning) })
-	r.check("CUPTI", cuptiRemedy, func() (Status, string) { return tracer(false) })
+	r.check("CUPTI", cuptiRemedy, func() (Status, string) { return tracer(nil) })
 	r.check("NVML", driverRemedy, func() (Status, string) {
 		if !slices.Contains(buildSettings(), debug.BuildSetting{Key: "CGO_ENABLED", Value: "1"}) {
 			return Warning, "this build cannot use it; build with a C compiler and CGO_ENABLED=1"
@@ -86,26 +89,27 @@ func compiler(arch int, missing Status) (Status, string) {
 	return OK, text
 }
 
-func launch(ordinal int) (Status, string) {
-	gpu, err := cuda.Open(ordinal)
+// launch returns the GPU if a kernel runs on it.
+func launch(ordinal int) (*harness.Device, Status, string) {
+	device, err := harness.OpenDevice(harness.DeviceChoice{Kind: layout.CUDA, Ordinal: ordinal})
 	if err == nil {
-		err = gpu.FlushCache()
+		err = device.GPU.FlushCache()
 	}
 	if err != nil {
-		return Fault, fmt.Sprintf("%v; check that the GPU has free memory, and try the NVRTC of the driver's own release", err)
+		return nil, Fault, fmt.Sprintf("%v; check that the GPU has free memory, and try the NVRTC of the driver's own release", err)
 	}
-	return OK, "a test kernel was loaded and ran"
+	return device, OK, "a test kernel was loaded and ran"
 }
 
-// tracer loads CUPTI, and on a GPU starts it too: only that shows whether it suits the driver.
-func tracer(onGPU bool) (Status, string) {
+// tracer loads CUPTI, and tries it on the GPU, if any: only that shows whether it suits both it and the driver.
+func tracer(device *harness.Device) (Status, string) {
 	const loss = "without it, event pairs time launches less exactly: "
 	c, err := toolkit.Best(toolkit.CUPTI)
 	if err != nil {
 		return Warning, loss + err.Error()
 	}
-	if onGPU {
-		source, err := cupti.Open()
+	if device != nil {
+		source, _, err := device.TraceLaunches(layout.TimerCUPTI)
 		if err == nil {
 			err = source.Close()
 		}

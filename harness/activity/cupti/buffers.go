@@ -15,7 +15,7 @@ const (
 	maxBuffers = 256
 )
 
-// buffers lends CUPTI memory outside the Go heap. CUPTI calls request and
+// buffers lends CUPTI zeroed memory outside the Go heap. CUPTI calls request and
 // complete from any thread, its own included.
 type buffers struct {
 	mu     sync.Mutex
@@ -28,18 +28,30 @@ func (b *buffers) request(address, size, maxRecords *uintptr) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	*address, *size, *maxRecords = 0, 0, 0
-	if len(b.free) == 0 && b.made < maxBuffers {
-		// Populated, so that no launch pays for a page fault.
-		buffer, err := unix.Mmap(-1, 0, bufferBytes, unix.PROT_READ|unix.PROT_WRITE,
-			unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_POPULATE)
-		if err == nil {
-			b.made++
-			b.free = append(b.free, buffer)
-		}
-	}
+	b.grow(1)
 	if last := len(b.free) - 1; last >= 0 {
 		*address, *size = uintptr(unsafe.Pointer(&b.free[last][0])), bufferBytes
 		b.free = b.free[:last]
+	}
+}
+
+// stock makes buffers ahead of need, until n are free.
+func (b *buffers) stock(n int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.grow(n)
+}
+
+func (b *buffers) grow(free int) {
+	for len(b.free) < free && b.made < maxBuffers {
+		// Populated, so that no launch pays for a page fault.
+		buffer, err := unix.Mmap(-1, 0, bufferBytes, unix.PROT_READ|unix.PROT_WRITE,
+			unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_POPULATE)
+		if err != nil {
+			return
+		}
+		b.made++
+		b.free = append(b.free, buffer)
 	}
 }
 
@@ -68,7 +80,9 @@ func (b *buffers) lent() int {
 }
 
 func (b *buffers) recycle(buffer []byte) {
+	buffer = buffer[:cap(buffer)]
+	clear(buffer)
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.free = append(b.free, buffer[:cap(buffer)])
+	b.free = append(b.free, buffer)
 }

@@ -29,12 +29,17 @@ const (
 	flushFinished   = 0 // only buffers whose launches have all finished
 	flushForced     = 1
 	maxLimitReached = 12 // no more records in the buffer
+	otherSubscriber = 39
+
+	attributeZeroedBuffers = 5
 )
 
-var kinds = []uint32{kindCopy, kindFill, kindKernel}
+var kinds = []uint32{kindCopy, kindPeerCopy, kindFill, kindKernel}
 
 // library is the part of CUPTI in use. Each function returns a CUptiResult.
 type library struct {
+	subscribe         func(subscriber *uintptr, callback, data uintptr) uint32
+	setAttribute      func(attribute uint32, size *uintptr, value *uint8) uint32
 	registerCallbacks func(request, complete uintptr) uint32
 	enable, disable   func(kind uint32) uint32
 	flushAll          func(flags uint32) uint32
@@ -43,9 +48,10 @@ type library struct {
 	timestamp         func(now *uint64) uint32
 	resultString      func(result uint32, text **byte) uint32
 
-	handle  uintptr
-	buffers buffers
-	inUse   atomic.Bool
+	handle   uintptr
+	buffers  buffers
+	inUse    atomic.Bool
+	attached bool // guarded by inUse
 }
 
 var load = sync.OnceValues(func() (*library, error) {
@@ -56,10 +62,12 @@ var load = sync.OnceValues(func() (*library, error) {
 	return bind(handle)
 })
 
-// bind takes CUPTI from an open library and gives it buffers to fill.
+// bind takes CUPTI from an open library.
 func bind(handle uintptr) (*library, error) {
 	lib := &library{handle: handle}
 	for name, function := range map[string]any{
+		"cuptiSubscribe":                    &lib.subscribe,
+		"cuptiActivitySetAttribute":         &lib.setAttribute,
 		"cuptiActivityRegisterCallbacks":    &lib.registerCallbacks,
 		"cuptiActivityEnable":               &lib.enable,
 		"cuptiActivityDisable":              &lib.disable,
@@ -75,9 +83,27 @@ func bind(handle uintptr) (*library, error) {
 		}
 		purego.RegisterFunc(function, address)
 	}
-	request, complete := purego.NewCallback(lib.buffers.request), purego.NewCallback(lib.buffers.complete)
-	return lib, lib.check("register callbacks", lib.registerCallbacks(request, complete))
+	return lib, nil
 }
+
+// attach makes this process CUPTI's client for good, unless another tool is.
+func (lib *library) attach() error {
+	if lib.attached {
+		return nil
+	}
+	// Subscribing is how tools learn of each other. No callback is ever enabled.
+	if result := lib.subscribe(new(uintptr), ignoreCall(), 0); result == otherSubscriber {
+		return lib.check("subscribe", result)
+	}
+	// If this fails, CUPTI clears each buffer again, on the launching thread.
+	lib.setAttribute(attributeZeroedBuffers, new(uintptr(1)), new(uint8(1)))
+	request, complete := purego.NewCallback(lib.buffers.request), purego.NewCallback(lib.buffers.complete)
+	err := lib.check("register callbacks", lib.registerCallbacks(request, complete))
+	lib.attached = err == nil
+	return err
+}
+
+var ignoreCall = sync.OnceValue(func() uintptr { return purego.NewCallback(func() {}) })
 
 func (lib *library) check(action string, result uint32) error {
 	if result == 0 {
@@ -110,6 +136,10 @@ func Open() (activity.Source, error) {
 func (lib *library) open(kinds []uint32) (source, error) {
 	if lib.inUse.Swap(true) {
 		return source{}, errors.New("CUPTI is already recording in this process")
+	}
+	if err := lib.attach(); err != nil {
+		lib.inUse.Store(false)
+		return source{}, err
 	}
 	s := source{lib, kinds}
 	for _, kind := range kinds {
@@ -167,7 +197,7 @@ func (lib *library) collect(flush uint32, tags *tagTable) ([]activity.Record, in
 	}
 	records := make([]activity.Record, 0, len(all))
 	for _, d := range all {
-		// CUPTI leaves out the times when it has no room for them on the GPU.
+		// CUPTI leaves out the times of what has not finished, or had no room for them on the GPU.
 		if d.Start == 0 || d.End < d.Start {
 			dropped++
 			continue

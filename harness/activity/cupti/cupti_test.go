@@ -17,9 +17,9 @@ import (
 // fake is testdata/fake.cpp.
 type fake struct {
 	*library
-	kernel, memory func(correlation uint32, duration uint64)
-	drop           func(count uintptr)
-	refuse         func(bool)
+	kernel, memory, peerCopy func(correlation uint32, duration uint64)
+	drop                     func(count uintptr)
+	refuse                   func(bool)
 }
 
 func buildFake(t *testing.T) *fake {
@@ -31,7 +31,7 @@ func buildFake(t *testing.T) *fake {
 	if f.library, err = bind(handle); err != nil {
 		t.Fatal(err)
 	}
-	for name, function := range map[string]any{"fakeKernel": &f.kernel, "fakeMemory": &f.memory, "fakeDrop": &f.drop, "fakeRefuse": &f.refuse} {
+	for name, function := range map[string]any{"fakeKernel": &f.kernel, "fakeMemory": &f.memory, "fakePeerCopy": &f.peerCopy, "fakeDrop": &f.drop, "fakeRefuse": &f.refuse} {
 		purego.RegisterLibFunc(function, handle, name)
 	}
 	return f
@@ -57,6 +57,7 @@ func TestAgainstTheHeaders(t *testing.T) {
 		source := open(t)
 		f.memory(2, 500)
 		f.kernel(1, 500)
+		f.peerCopy(20, 500)
 		got, err := source.Drain()
 		if err != nil {
 			t.Fatal(err)
@@ -72,7 +73,12 @@ func TestAgainstTheHeaders(t *testing.T) {
 			{End: 500, Stream: 7, Kind: activity.CopyToDevice, Bytes: 1 << 33},
 			{End: 500, Stream: 7, Kind: activity.CopyToHost, Bytes: 1 << 33},
 			{End: 500, Stream: 7, Kind: activity.CopyOnDevice, Bytes: 1 << 33},
+			{End: 500, Stream: 7, Kind: activity.CopyToDevice, Bytes: 1 << 33},
+			{End: 500, Stream: 7, Kind: activity.CopyToHost, Bytes: 1 << 33},
+			{End: 500, Stream: 7, Kind: activity.CopyOnDevice, Bytes: 1 << 33},
+			{End: 500, Stream: 7, Kind: activity.CopyOnHost, Bytes: 1 << 33},
 			{End: 500, Stream: 7, Kind: activity.Fill, Bytes: 64},
+			{End: 500, Stream: 7, Kind: activity.CopyOnDevice, Bytes: 128},
 		}
 		if !slices.Equal(got, want) {
 			t.Errorf("got  %+v\nwant %+v", got, want)
@@ -108,6 +114,7 @@ func TestAgainstTheHeaders(t *testing.T) {
 
 	t.Run("a taken CUPTI is an error", func(t *testing.T) {
 		f.refuse(true)
+		f.attached = false
 		if _, err := f.open(kinds); err == nil || !strings.Contains(err.Error(), "another tool has it") {
 			t.Errorf("got %v", err)
 		}

@@ -17,7 +17,11 @@ import (
 const tagOwner = 5
 
 // CUPTI gives a call's tag only if it records the call too.
-var feedKinds = slices.Concat(kinds, []uint32{kindPeerCopy, kindDriverCall, kindRuntimeCall, kindTag})
+var feedKinds = slices.Concat(kinds, []uint32{kindDriverCall, kindRuntimeCall, kindTag})
+
+// spareBuffers are ready for the threads that launch: each poll takes theirs away, and making
+// one would hold up a launch for a millisecond.
+const spareBuffers = 4
 
 // A Feed reports the activity of a program that goes on launching, on any of its
 // GPUs. Unlike a source, it does not need them to be idle. It serves one goroutine.
@@ -47,6 +51,7 @@ func (lib *library) follow() (*Feed, error) {
 	if err != nil {
 		return nil, err
 	}
+	lib.buffers.stock(spareBuffers)
 	return &Feed{source: s, push: push, pop: pop, tags: new(tagTable)}, nil
 }
 

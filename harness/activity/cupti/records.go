@@ -21,6 +21,9 @@ const (
 
 	copyHostToDevice = 1
 	copyDeviceToHost = 2
+	copyHostToArray  = 3
+	copyArrayToHost  = 4
+	copyHostToHost   = 9
 )
 
 // kernelRecord is the start of CUpti_ActivityKernel4, which later versions of
@@ -119,10 +122,12 @@ func (m *memoryRecord) activityKind() activity.Kind {
 	switch {
 	case m.kind == kindFill:
 		return activity.Fill
-	case m.direction == copyHostToDevice:
+	case m.direction == copyHostToDevice, m.direction == copyHostToArray:
 		return activity.CopyToDevice
-	case m.direction == copyDeviceToHost:
+	case m.direction == copyDeviceToHost, m.direction == copyArrayToHost:
 		return activity.CopyToHost
+	case m.direction == copyHostToHost:
+		return activity.CopyOnHost
 	}
 	return activity.CopyOnDevice
 }

@@ -88,6 +88,8 @@ type Driver interface {
 	Launch(Launch) error
 	// Sync waits until the stream is idle.
 	Sync() error
+	// SyncContext waits until every stream of the context is, whoever made it.
+	SyncContext() error
 
 	NewEvent() (Event, error)
 	Record(Event) error

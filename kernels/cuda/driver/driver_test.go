@@ -109,7 +109,7 @@ func TestGPULaunch(t *testing.T) {
 	if elapsed, err := d.Elapsed(start, end); err != nil || elapsed <= 0 || fake && elapsed != 250*time.Microsecond {
 		t.Errorf("Elapsed = %v, %v", elapsed, err)
 	}
-	must(t, errors.Join(d.CopyToHost(staging, data), d.Sync()))
+	must(t, errors.Join(d.CopyToHost(staging, data), d.SyncContext()))
 	for i := range grid * block {
 		if got := binary.NativeEndian.Uint64(staging[8*i:]); got != uint64(i+addend) {
 			t.Fatalf("word %d = %#x", i, got)

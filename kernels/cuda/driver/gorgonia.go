@@ -108,6 +108,8 @@ func (d *gorgonia) Start(c *Call) error {
 
 func (d *gorgonia) Sync() error { return cuStreamSynchronize.translate(d.queue.Synchronize()) }
 
+func (d *gorgonia) SyncContext() error { return cuCtxSynchronize.translate(cu.Synchronize()) }
+
 func (d *gorgonia) NewEvent() (Event, error) {
 	e, err := cu.MakeEvent(cu.DefaultEvent)
 	if err != nil {

@@ -127,6 +127,8 @@ func (g *gpu) Launch(l Launch) error {
 
 func (g *gpu) Sync() error { return g.quick(cuStreamSynchronize, g.stream) }
 
+func (g *gpu) SyncContext() error { return g.quick(cuCtxSynchronize) }
+
 func (g *gpu) NewEvent() (Event, error) {
 	var e uintptr
 	if err := cuEventCreate.call(uintptr(unsafe.Pointer(&e)), 0); err != nil {

@@ -40,6 +40,7 @@ var (
 	cuDevicePrimaryCtxRetain  = declare("cuDevicePrimaryCtxRetain")
 	cuDevicePrimaryCtxRelease = declare("cuDevicePrimaryCtxRelease_v2")
 	cuCtxSetCurrent           = declare("cuCtxSetCurrent")
+	cuCtxSynchronize          = declare("cuCtxSynchronize")
 	cuStreamCreate            = declare("cuStreamCreate")
 	cuStreamDestroy           = declare("cuStreamDestroy_v2")
 	cuStreamSynchronize       = declare("cuStreamSynchronize")

@@ -35,6 +35,17 @@ int cuModuleLoadData(void) { return outcome("FAKE_LOAD"); }
 int cuModuleGetFunction(long *function) { return *function = 1, 0; }
 int cuGetExportTable(void) { return 801; }  // NVRTC calls it if there is a driver
 
+// Unless it is blind, CUPTI finds one kernel with a start and an end at each flush.
+static void (*request)(uint64_t **, size_t *, size_t *), (*complete)(void *, int, uint64_t *, size_t, size_t);
+int cuptiActivityRegisterCallbacks(void *r, void *c) { return request = r, complete = c, 0; }
+int cuptiActivityFlushAll(void) {
+  uint64_t *record;
+  size_t size, most;
+  request(&record, &size, &most);
+  record[0] = setting("FAKE_BLIND", 0) ? 0 : 10, record[2] = record[3] = 1;
+  return complete(0, 0, record, size, 512), 0;
+}
+int cuptiActivityGetNextRecord(void *buffer, size_t valid, void **record) { return *record ? 12 : (*record = buffer, 0); }
 int cuptiActivityEnable(void) { return outcome("FAKE_CUPTI"); }
 int cuptiGetResultString(int result, const char **text) { return *text = "CUPTI_ERROR_FAKE", 0; }
 
@@ -47,8 +58,7 @@ int nvmlDeviceGetHandleByUUID(const char *uuid, long *gpu) { return *gpu = 1 + (
 int nvmlDeviceGetPowerUsage(long gpu, unsigned *milliwatts) { return *milliwatts = 70000, 0; }
 int nvmlDeviceGetClockInfo(long gpu, int which, unsigned *mhz) { return *mhz = 1980, 0; }
 int nvmlDeviceGetTemperature(long gpu, int which, unsigned *degrees) { return *degrees = 41, 0; }
-int nvmlDeviceGetMemoryInfo(long gpu, uint64_t *memory) { return memory[2] = 500 << 20, 0; }
-int nvmlDeviceGetMemoryInfo_v2(void) { return 0; }
+int nvmlDeviceGetMemoryInfo_v2(long gpu, uint64_t *memory) { return memory[4] = 100 << 20, 0; }
 int nvmlDeviceGetCurrentClocksEventReasons(long gpu, uint64_t *mask) { return *mask = gpu == 2 ? setting("FAKE_REASONS", 0) : 1, 0; }
 int nvmlDeviceGetComputeRunningProcesses(long gpu, unsigned *count) {
   unsigned room = *count;

@@ -12,7 +12,7 @@ int nvmlDeviceGetHandleByUUID(const char *uuid, long *gpu) { return *gpu = 1, 0;
 int nvmlDeviceGetPowerUsage(long gpu, unsigned *milliwatts) { return *milliwatts = 300000, 0; }
 int nvmlDeviceGetClockInfo(long gpu, int which, unsigned *mhz) { return *mhz = 1980, 0; }
 int nvmlDeviceGetTemperature(void) { return not_supported; }
-int nvmlDeviceGetMemoryInfo(void) { return not_supported; }
+int nvmlDeviceGetMemoryInfo_v2(void) { return not_supported; }
 int nvmlDeviceGetCurrentClocksEventReasons(void) { return not_supported; }
 int nvmlDeviceGetComputeRunningProcesses(void) { return not_supported; }
 int nvmlDeviceGetFieldValues(void) { return not_supported; }

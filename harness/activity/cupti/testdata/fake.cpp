@@ -8,7 +8,7 @@
 #include <thread>
 #include <vector>
 
-// The callback API is not used, and its header needs the CUDA compiler's.
+// Of the callback API only cuptiSubscribe is used, and its header needs the CUDA compiler's.
 #define __CUPTI_CALLBACKS_H__
 typedef unsigned CUpti_CallbackId;
 #include <cupti_activity.h>
@@ -23,7 +23,7 @@ CUpti_BuffersCallbackCompleteFunc complete;
 std::set<CUpti_ActivityKind> enabled;
 uint8_t *buffer;
 size_t size, used, dropped;
-bool refusing;
+bool refusing, zeroed;
 std::recursive_mutex mutex;
 
 // Where this thread's launches go, and its stack of external ids.
@@ -54,6 +54,7 @@ void put(Record record, CUpti_ActivityKind kind, uint32_t correlation) {
   if (!buffer) {
     size_t most;
     request(&buffer, &size, &most);
+    if (!zeroed || buffer[0] || std::memcmp(buffer, buffer + 1, size - 1)) std::terminate();
     used = 0;
   }
   std::memcpy(buffer + used, &record, sizeof record);
@@ -97,9 +98,11 @@ void fakeKernel(uint32_t correlation, uint64_t duration) {
   emit(k, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, correlation, duration);
 }
 
-// fakeMemory emits copies to, from and on the device, and a fill.
+// fakeMemory emits copies to, from and on the device, the same with arrays, one on the host, and a fill.
 void fakeMemory(uint32_t correlation, uint64_t duration) {
-  for (auto kind : {CUPTI_ACTIVITY_MEMCPY_KIND_HTOD, CUPTI_ACTIVITY_MEMCPY_KIND_DTOH, CUPTI_ACTIVITY_MEMCPY_KIND_DTOD}) {
+  for (auto kind : {CUPTI_ACTIVITY_MEMCPY_KIND_HTOD, CUPTI_ACTIVITY_MEMCPY_KIND_DTOH, CUPTI_ACTIVITY_MEMCPY_KIND_DTOD,
+                    CUPTI_ACTIVITY_MEMCPY_KIND_HTOA, CUPTI_ACTIVITY_MEMCPY_KIND_ATOH, CUPTI_ACTIVITY_MEMCPY_KIND_ATOA,
+                    CUPTI_ACTIVITY_MEMCPY_KIND_HTOH}) {
     CUpti_ActivityMemcpy5 copy{};
     copy.copyKind = kind;
     copy.bytes = 1ull << 33;
@@ -123,13 +126,22 @@ void fakePlace(uint32_t d, uint32_t c, uint32_t s) { device = d, context = c, st
 void fakeDrop(size_t count) { dropped += count; }
 void fakeRefuse(bool refuse) { refusing = refuse; }
 
+CUptiResult cuptiSubscribe(void **subscriber, void (*callback)(), void *) {
+  if (!subscriber || !callback) return CUPTI_ERROR_INVALID_PARAMETER;
+  return refusing ? CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED : CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attribute, size_t *size, void *value) {
+  zeroed = attribute == CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER && *size == 1 && *static_cast<uint8_t *>(value);
+  return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc r, CUpti_BuffersCallbackCompleteFunc c) {
   request = r, complete = c;
   return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
-  if (refusing) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
   enabled.insert(kind);
   return CUPTI_SUCCESS;
 }

@@ -32,7 +32,6 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gx, unsigned gy, unsigned 
   return made(0);
 }
 
-CUresult cuCtxSynchronize(void) { return made(0); }
 CUresult cuMemcpyHtoD(CUdeviceptr dst, const void *src, size_t size) { return memcpy((void *)dst, src, size), made(0); }
 CUresult cuMemcpyDtoH(void *dst, CUdeviceptr src, size_t size) { return memcpy(dst, (void *)src, size), made(0); }
 

@@ -71,6 +71,7 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
   return CUDA_SUCCESS;
 }
 CUresult cuCtxSetCurrent(CUcontext context) { return current = context, CUDA_SUCCESS; }
+CUresult cuCtxSynchronize(void) { return made(0); }
 
 CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
   REQUIRE(flags == CU_STREAM_NON_BLOCKING);

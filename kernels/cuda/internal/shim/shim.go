@@ -149,6 +149,8 @@ func (d *device) Sync() error {
 	return nil
 }
 
+func (d *device) SyncContext() error { return d.Sync() }
+
 func (d *device) NewEvent() (driver.Event, error) {
 	d.events = append(d.events, time.Time{})
 	return driver.Event(len(d.events)), nil

@@ -63,6 +63,7 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
 CUresult cuDevicePrimaryCtxRetain(CUcontext* c, CUdevice) { return *c = CUcontext(&context), fault; }
 CUresult cuDevicePrimaryCtxRelease(CUdevice) { return fault; }
 CUresult cuCtxSetCurrent(CUcontext) { return CUDA_SUCCESS; }
+CUresult cuCtxSynchronize() { return fault; }
 CUresult cuStreamCreate(CUstream* s, unsigned) { return *s = CUstream(&stream), fault; }
 CUresult cuStreamSynchronize(CUstream) { return fault; }
 CUresult cuStreamDestroy(CUstream) { return fault; }
