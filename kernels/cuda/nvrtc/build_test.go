@@ -56,6 +56,9 @@ func TestBuildWithStandardHeaders(t *testing.T) {
 	c := include("cstdint stdint.h cstddef cstdio cstdlib cstring cassert climits cfloat cmath cuda.h")
 	const uses = `static_assert(sizeof(std::int64_t) == 8 && uint8_t(-1) == UINT8_MAX && INT32_MIN == INT_MIN && UINT64_MAX == ULLONG_MAX);
 static_assert(1 + FLT_EPSILON > 1 && 1 + FLT_EPSILON / 2 == 1 && INT64_MAX == LLONG_MAX);
+#if CUDA_VERSION < 12000 || CUDART_VERSION != CUDA_VERSION || UINTPTR_MAX != UINT64_MAX || INTPTR_MAX != INT64_MAX || PTRDIFF_MAX != INT64_MAX
+#error a missing macro counts as 0, and would choose other code than nvcc does
+#endif
 __global__ void k(float* x, std::size_t n) { assert(n); x[0] = std::sqrt(x[1]) + INFINITY; }
 `
 	if err := buildTree(t, map[string]string{"src/k.cu": c + uses}); err != nil {

@@ -19,7 +19,7 @@ var standardHeaders = func() (files []File) {
 	add("#include <stddef.h>\n"+inStd("printf"), "stdio.h", "cstdio")
 	add("#include <stddef.h>\n"+inStd("abs malloc free"), "stdlib.h", "cstdlib")
 	add("#include <stddef.h>\n"+inStd("memcpy memset"), "string.h", "cstring")
-	add("#include <stdint.h>\n", "cuda.h")
+	add("#include <stdint.h>\n"+macros("CUDA_VERSION (__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10)"), "cuda.h")
 	add("", "assert.h", "cassert")
 	add(macros("CHAR_BIT 8", "SHRT_MAX 32767", "SHRT_MIN (-32768)", "USHRT_MAX 65535",
 		"INT_MAX 2147483647", "INT_MIN (-INT_MAX - 1)", "UINT_MAX 4294967295U",
@@ -37,7 +37,8 @@ var standardHeaders = func() (files []File) {
 }()
 
 func integerHeader() string {
-	text := "typedef long long intptr_t;\ntypedef unsigned long long uintptr_t;\n" + inStd("intptr_t uintptr_t size_t") + macros("SIZE_MAX (~0UL)")
+	text := "typedef long long intptr_t;\ntypedef unsigned long long uintptr_t;\n" + inStd("intptr_t uintptr_t size_t") +
+		macros("SIZE_MAX (~0UL)", "UINTPTR_MAX UINT64_MAX", "INTPTR_MAX INT64_MAX", "INTPTR_MIN INT64_MIN", "PTRDIFF_MAX INT64_MAX", "PTRDIFF_MIN INT64_MIN")
 	for i, name := range []string{"char", "short", "int", "long long"} {
 		bits := 8 << i
 		text += fmt.Sprintf("typedef signed %[1]s int%[2]d_t;\ntypedef unsigned %[1]s uint%[2]d_t;\n", name, bits) +
