@@ -55,6 +55,9 @@ func (m Meter) measure(c *record.Case, op *Operation, check, onHost bool) error 
 
 	built := m.Device.MapsBuilt()
 	if launches, err := run.warmUp(); err != nil {
+		if m.capture != "" && op.CaptureFault != nil {
+			return errors.Join(err, op.CaptureFault(m.capture))
+		}
 		return err
 	} else if onHost && op.foreign && len(launches) > 0 {
 		return errors.New("it launches on the GPU, but would be reported under cpu; mark it OnGPU, or unset OnHost")

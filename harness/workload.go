@@ -111,6 +111,9 @@ type Operation struct {
 	// nil the case cannot be captured.
 	Capture func(path string) error
 
+	// CaptureFault, if set, takes the place of Capture when the first Run fails.
+	CaptureFault func(path string) error
+
 	// Parameters are recorded in the trace with the case.
 	Parameters []layout.Field
 

@@ -17,14 +17,7 @@ import (
 // When the time comes, describe is given a capture that says which case this is
 // and whether it was right. It adds the operation and the digest of its output.
 func Enable(op *harness.Operation, env *harness.Env, describe func(*params.Capture) error) {
-	c := params.Capture{
-		Workload: env.Case.Workload, Input: env.Case.Input, Processor: env.Case.Processor,
-		Mode: layout.Dense, Seed: int(env.Seed), Status: layout.Timed,
-	}
-	c.DType, _ = tensor.ParseDType(env.Case.DType) // the harness spelt it
-	if env.SparseMap {
-		c.Mode = layout.Sparse
-	}
+	c := identify(env)
 	if check := op.Check; check != nil {
 		op.Check = func() error {
 			err := check()
@@ -36,26 +29,47 @@ func Enable(op *harness.Operation, env *harness.Env, describe func(*params.Captu
 			return err
 		}
 	}
-	op.Capture = func(path string) error {
-		if op.Work != nil {
-			work := op.Work()
-			c.Entries, c.Bytes = work.Entries, work.Bytes
-		}
-		err := describe(&c)
-		if err == nil {
-			err = Write(path, &c)
-		}
-		if err != nil {
-			return fmt.Errorf("capture: %w", err)
-		}
-		return nil
+	op.Capture = func(path string) error { return save(path, op, &c, describe) }
+}
+
+// identify returns a capture that only says which case it is of.
+func identify(env *harness.Env) params.Capture {
+	c := params.Capture{
+		Workload: env.Case.Workload, Input: env.Case.Input, Processor: env.Case.Processor,
+		Mode: layout.Dense, Seed: int(env.Seed), Status: layout.Timed,
 	}
+	c.DType, _ = tensor.ParseDType(env.Case.DType) // the harness spelt it
+	if env.SparseMap {
+		c.Mode = layout.Sparse
+	}
+	return c
+}
+
+func save(path string, op *harness.Operation, c *params.Capture, describe func(*params.Capture) error) error {
+	if op.Work != nil {
+		work := op.Work()
+		c.Entries, c.Bytes = work.Entries, work.Bytes
+	}
+	err := describe(c)
+	if err == nil {
+		err = Write(path, c)
+	}
+	if err != nil {
+		return fmt.Errorf("capture: %w", err)
+	}
+	return nil
 }
 
 // EnableKernels is [Enable] for a user's kernels, and has k recorded in the trace.
 // outputs returns what the last run left in the buffers that [Outputs] lists.
 func EnableKernels(op *harness.Operation, env *harness.Env, k *params.Kernels, outputs func() ([]tensor.Tensor, error)) {
 	op.Parameters = k.Fields()
+	op.CaptureFault = func(path string) error {
+		return save(path, op, new(identify(env)), func(c *params.Capture) error {
+			c.Status, c.Kernels = layout.Failed, k
+			return nil
+		})
+	}
 	Enable(op, env, func(c *params.Capture) error {
 		got, err := outputs()
 		if err != nil {

@@ -1,5 +1,5 @@
 // Code generated from harness/params/definitions.toml. DO NOT EDIT.
-// SHA-256 of the input: 4290712e14444f901fd48a69b58669825d1c21baf53fd8d13e5caa52c85d8725
+// SHA-256 of the input: 0e6f4f7cbb998fc61e16b01b6d202ecb482a1e7697de9e10db6c1a92ff63e380
 
 package layout
 

@@ -17,6 +17,13 @@ type Buffer struct {
 	offset, size int
 }
 
+// SetExactMemory gives each later array and buffer an allocation of its own, of just its size.
+// That is slow, but a memory checker knows no other bounds.
+func (gpu *GPU) SetExactMemory() { gpu.engine.memory.Exact = true }
+
+// ExactMemory reports whether [GPU.SetExactMemory] was called.
+func (gpu *GPU) ExactMemory() bool { return gpu.engine.memory.Exact }
+
 // NewBuffer returns size bytes with undefined contents, aligned to 256.
 func (gpu *GPU) NewBuffer(size int) (Buffer, error) {
 	b := Buffer{engine: gpu.engine, size: size}

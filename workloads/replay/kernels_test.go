@@ -106,3 +106,14 @@ func TestGPUACheckedCaseIsJudgedByItsCheckAlone(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestGPUOnceShowsAMemoryCheckerTheTrueBounds(t *testing.T) {
+	gpu := cudatest.Open(t)
+	c := &params.Capture{Kernels: sums("forward", true), Status: layout.Failed}
+	if err := Once(&harness.Device{Device: gpu.Device, GPU: gpu}, c, layout.Dense); err != nil {
+		t.Fatal(err)
+	}
+	if _, peak := gpu.MemoryUsage(); peak != 4*(32*64+32) {
+		t.Errorf("%d bytes were allocated for 2,080 floats", peak)
+	}
+}

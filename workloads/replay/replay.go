@@ -78,7 +78,7 @@ type subject struct {
 }
 
 // Prepare moves a valid capture's operands to env's device. The operation's Check
-// says whether its output matches.
+// says whether its output matches. It has none if the capture holds no output and no answer.
 func Prepare(env *harness.Env, c *params.Capture) (*harness.Operation, error) {
 	prepare := prepareBuiltin
 	if c.Kernels != nil {
@@ -90,7 +90,9 @@ func Prepare(env *harness.Env, c *params.Capture) (*harness.Operation, error) {
 	}
 	op := *s.Operation
 	op.Work = func() harness.Work { return harness.Work{Entries: c.Entries, Bytes: c.Bytes} }
-	op.Check = func() error { return s.judge(c) }
+	if c.Status != layout.Failed {
+		op.Check = func() error { return s.judge(c) }
+	}
 	return &op, nil
 }
 
@@ -174,8 +176,12 @@ func firstMismatch(got []tensor.Tensor, captured []*params.Buffer) error {
 	return nil
 }
 
-// Once runs a valid capture's operation a single time, and judges its output.
+// Once runs a valid capture's operation a single time, and judges its output. It leaves
+// stray accesses to a memory checker: on a GPU, each array is an allocation of its own.
 func Once(device *harness.Device, c *params.Capture, mode string) error {
+	if device.GPU != nil {
+		device.GPU.SetExactMemory()
+	}
 	device.SetIDMap(kernels.DenseMap)
 	if mode == layout.Sparse {
 		device.SetIDMap(kernels.SparseMap)
@@ -189,7 +195,7 @@ func Once(device *harness.Device, c *params.Capture, mode string) error {
 	if op.Close != nil {
 		defer op.Close()
 	}
-	if err := op.Run(); err != nil {
+	if err := op.Run(); err != nil || op.Check == nil {
 		return err
 	}
 	return op.Check()

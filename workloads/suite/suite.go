@@ -254,7 +254,7 @@ func (s *Suite) prepare(p point, env *harness.Env) (*harness.Operation, error) {
 		return op, nil
 	}
 	// Answers are slow to work out, and most rounds need none.
-	check, save := op.Check, op.Capture
+	check, save, saveFault := op.Check, op.Capture, op.CaptureFault
 	op.Check = func() error {
 		if err := answer(); err != nil {
 			return err
@@ -266,6 +266,10 @@ func (s *Suite) prepare(p point, env *harness.Env) (*harness.Operation, error) {
 			return err
 		}
 		return save(path)
+	}
+	op.CaptureFault = func(path string) error {
+		_ = answer() // one that takes another operation cannot be had after a fault
+		return saveFault(path)
 	}
 	return op, nil
 }

@@ -73,13 +73,19 @@ func (c *replayCommand) Run(a *app) error {
 		return err
 	}
 	a.note(verdict(f.Capture))
+	if c.Once && f.Kernels != nil && f.Status == layout.Wrong {
+		a.note("--once finds no write outside an array, unless under compute-sanitizer")
+	}
 	return nil
 }
 
 // verdict says what it means that a replay passed.
 func verdict(c *params.Capture) string {
-	if c.Status == layout.Wrong {
+	switch c.Status {
+	case layout.Wrong:
 		return "the output is right; the one captured on " + c.Processor + " was wrong"
+	case layout.Failed:
+		return "the kernels ran, and passed any check that the capture holds; on " + c.Processor + " they failed"
 	}
 	text := "the output matches the one captured on " + c.Processor
 	if c.Status != layout.Verified {

@@ -170,6 +170,28 @@ func TestReplayPrintsTheSchema(t *testing.T) {
 
 func TestReplayOnTheSimulatedGPU(t *testing.T) { cudatest.Simulate(t, os.Args[0], "^TestGPUReplay") }
 
+func TestGPUReplayOfAKernelThatFaults(t *testing.T) {
+	cudatest.Need(t)
+	w := newCaptureWorkspace(t)
+	w.write("bench.toml", `version = 1
+source = "k.cu"
+arrays.y = { output = "rows" }
+op.sound.launch = "fill<<<1, rows>>>(y, 0)"
+op.faulty = { launch = "fill<<<1, rows>>>(y, 1099511627776)", check.y = "sound" }
+`)
+	w.write("k.cu", "__global__ void fill(float* y, long long offset) { y[offset + threadIdx.x] = 1; }")
+	w.profile(exitError, "run --suite bench.toml --matrix a.mtx --device cuda --rounds 1 faulty --out run --capture faulty")
+	_, stderr := w.profile(exitError, quickReplay+"faulty")
+	w.wantAll(stderr, "ILLEGAL_ADDRESS")
+
+	// As if the fault came and went, and there is nothing to compare with.
+	w.rewrite("faulty", "mended", func(c *params.Capture) { c.Kernels.Launches[0].Arguments[1].Data = make([]byte, 8) })
+	stdout, _ := w.profile(exitOK, quickReplay+"mended --format json")
+	w.wantAll(stdout, `"verified": false`)
+	_, stderr = w.profile(exitOK, "replay --once mended")
+	w.wantAll(stderr, "they failed")
+}
+
 func TestGPUReplayOfASuite(t *testing.T) {
 	cudatest.Need(t)
 	w := newCaptureWorkspace(t)

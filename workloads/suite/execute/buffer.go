@@ -56,9 +56,12 @@ func (b *buffer) allocate(env *harness.Env) (err error) {
 	if err := b.validate(); err != nil {
 		return err
 	}
-	size := b.Length * b.DType.Size()
+	size, guard := b.Length*b.DType.Size(), guardBytes
+	if env.GPU.ExactMemory() {
+		guard = 0 // a memory checker would take it for a part of the buffer
+	}
 	reserve := func() (*guarded, error) {
-		memory, err := env.GPU.NewBuffer(size + 2*guardBytes)
+		memory, err := env.GPU.NewBuffer(size + 2*guard)
 		return &guarded{Buffer: memory}, err
 	}
 	// The points of a sweep share one upload of the matrix.
@@ -70,12 +73,12 @@ func (b *buffer) allocate(env *harness.Env) (err error) {
 	if err != nil {
 		return err
 	}
-	b.body = b.whole.Slice(guardBytes, guardBytes+size)
+	b.body = b.whole.Slice(guard, guard+size)
 	if b.restored = b.body; b.whole.loaded {
 		return nil
 	}
 	before, after := b.guards()
-	err = cmp.Or(before.Write(poison), after.Write(poison))
+	err = cmp.Or(before.Write(poison[:guard]), after.Write(poison[:guard]))
 	if err == nil && b.Role == params.Input {
 		err = b.body.Write(b.Data.Bytes())
 	} else if err == nil && b.Role == params.InOut {
@@ -101,7 +104,8 @@ func (b *buffer) free() {
 }
 
 func (b *buffer) guards() (before, after cuda.Buffer) {
-	return b.whole.Slice(0, guardBytes), b.whole.Slice(b.whole.Size()-guardBytes, b.whole.Size())
+	guard := (b.whole.Size() - b.body.Size()) / 2
+	return b.whole.Slice(0, guard), b.whole.Slice(b.whole.Size()-guard, b.whole.Size())
 }
 
 // restore gives the buffer what a run must find in it.

@@ -39,7 +39,7 @@ func (b *buffer) inspect(thorough bool) error {
 	before, after := b.guards()
 	size := b.DType.Size()
 	for side, guard := range []cuda.Buffer{after, before} {
-		if at, err := firstChange(guard, poison); err != nil {
+		if at, err := firstChange(guard, poison[:guard.Size()]); err != nil {
 			return err
 		} else if first := []int{b.Length, -guardBytes / size}[side]; at >= 0 {
 			return harness.Wrongf("a kernel wrote to %s[%d], outside its %d elements", b.Name, first+at/size, b.Length)
