@@ -33,6 +33,7 @@ type queueingGPU struct {
 	fakeGPU
 	timer     string
 	busyUntil int64
+	elsewhere bool // the launches are in a context that sync does not wait for
 }
 
 const queuedLaunch = 20 * time.Millisecond
@@ -47,7 +48,9 @@ func (g *queueingGPU) queue() error {
 }
 
 func (g *queueingGPU) sync() error {
-	time.Sleep(time.Duration(g.busyUntil - clock.Now()))
+	if !g.elsewhere {
+		time.Sleep(time.Duration(g.busyUntil - clock.Now()))
+	}
 	return nil
 }
 
@@ -83,6 +86,9 @@ func TestLaunchesThatAreNotWaitedFor(t *testing.T) {
 	irregular := func() error {
 		gpu.launched++
 		gpu.records = append(gpu.records, activity.Record{Symbol: strconv.Itoa(gpu.launched)})
+		if gpu.launched <= 2 { // only these runs are vetted one by one
+			return nil
+		}
 		return gpu.queue()
 	}
 	for timer, run := range map[string]func() error{layout.TimerEvents: gpu.queue, layout.TimerCUPTI: irregular} {
@@ -92,6 +98,12 @@ func TestLaunchesThatAreNotWaitedFor(t *testing.T) {
 			t.Errorf("unvetted under %s: a wall time of %v, timer %q, %v", timer, wall, c.Timer, err)
 		}
 	}
+
+	gpu = &queueingGPU{timer: layout.TimerCUPTI, elsewhere: true, busyUntil: clock.Now() + int64(time.Hour)}
+	_, err = measure(gpu, false, gpu.queue, nil)
+	otf2test.WantError(t, err, "another context")
+	_, err = measure(gpu, true, gpu.queue, nil)
+	otf2test.WantError(t, err, "mark it OnGPU")
 }
 
 func TestForeignLaunchesAreVetted(t *testing.T) {
@@ -106,6 +118,9 @@ func TestForeignLaunchesAreVetted(t *testing.T) {
 		{layout.TimerCUPTI, []activity.Record{launch(0, 60_000, 1), launch(10, 100_500, 1), {End: 1e9}}, "", ""},
 		{layout.TimerEvents, []activity.Record{launch(0, 10, 0)}, "only CUPTI", ""},
 		{layout.TimerCUPTI, []activity.Record{launch(0, 10, 0), launch(0, 10, 1)}, "more than one GPU", ""},
+		{layout.TimerCUPTI, []activity.Record{launch(0, 10, 1), launch(0, 200_000, 0)}, "", "synchronise"},
+		{layout.TimerCUPTI, []activity.Record{launch(0, 10, 1), launch(200_000, 200_010, 0)}, "more than one GPU", ""},
+		{"", []activity.Record{launch(0, 10, 0)}, "", "launches on GPU 0"},
 		{layout.TimerCUPTI, []activity.Record{{End: 10}}, "", "must set OnHost"},
 		{layout.TimerCUPTI, []activity.Record{launch(0, 60_000, 1), launch(60_000, 120_000, 1)}, "", "synchronise"},
 		{layout.TimerCUPTI, []activity.Record{launch(0, 10, 0)}, "", "launches on GPU 0, but this run measures GPU 1"},

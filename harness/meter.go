@@ -59,7 +59,7 @@ func (m Meter) measure(c *record.Case, op *Operation, check, onHost bool) error 
 			return errors.Join(err, op.CaptureFault(m.capture))
 		}
 		return err
-	} else if onHost && op.foreign && len(launches) > 0 {
+	} else if onHost && op.foreign && (len(launches) > 0 || errors.Is(run.lost, activity.ErrDropped)) {
 		return errors.New("it launches on the GPU, but would be reported under cpu; mark it OnGPU, or unset OnHost")
 	}
 	c.Maps = m.Device.MapsBuilt() - built

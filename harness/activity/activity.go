@@ -121,18 +121,19 @@ func Align(records []Record, spans []sample.Span, window sample.Span) {
 	}
 }
 
-// Outlast reports whether the launches of some span, from the first's start to the
+// Outlast reports whether the launches of some span on one GPU, from the first's start to the
 // last's end, take longer than the span: its operation cannot have waited for them.
 // Every record must belong to a span.
 func Outlast(records []Record, spans []sample.Span) bool {
-	extents := map[int]sample.Span{}
+	type owner struct{ operation, device int } // the clocks of two GPUs need not agree
+	extents := map[owner]sample.Span{}
 	for _, r := range records {
-		e, seen := extents[r.Operation]
+		e, seen := extents[owner{r.Operation, r.Device}]
 		if !seen {
 			e.Start = r.Start
 		}
 		e.Start, e.End = min(e.Start, r.Start), max(e.End, r.End)
-		extents[r.Operation] = e
+		extents[owner{r.Operation, r.Device}] = e
 		// The GPU's clock runs at its own rate, and may tick only once a microsecond.
 		const tick = 1000
 		if host := spans[r.Operation-1]; e.End-e.Start > (host.End-host.Start)*101/100+2*tick {

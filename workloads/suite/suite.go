@@ -25,6 +25,7 @@ import (
 	"github.com/sparsetrace/sparsetrace/harness/params"
 	"github.com/sparsetrace/sparsetrace/kernels/cuda/driver"
 	"github.com/sparsetrace/sparsetrace/kernels/expr"
+	"github.com/sparsetrace/sparsetrace/kernels/tensor"
 	"github.com/sparsetrace/sparsetrace/workloads/generate"
 	"github.com/sparsetrace/sparsetrace/workloads/suite/execute"
 )
@@ -268,7 +269,12 @@ func (s *Suite) prepare(p point, env *harness.Env) (*harness.Operation, error) {
 		return save(path)
 	}
 	op.CaptureFault = func(path string) error {
-		_ = answer() // one that takes another operation cannot be had after a fault
+		// An answer that takes another operation cannot be had now, and half a check is none.
+		if answer() != nil {
+			for i := range k.Buffers {
+				k.Buffers[i].Want, k.Buffers[i].Bound = tensor.Tensor{}, tensor.Tensor{}
+			}
+		}
 		return saveFault(path)
 	}
 	return op, nil

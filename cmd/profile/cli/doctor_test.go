@@ -72,7 +72,7 @@ func TestDoctor(t *testing.T) {
 		{"crash", "FAKE_INIT=-1", "", exitError, []string{`fault driver .* crashed .* nvidia-smi`, `not examined`, `ok kernel cache`}},
 		{"hang", "FAKE_INIT=-2", "--timeout 1s", exitError, []string{`fault driver no answer in 1s`}},
 		{"one GPU taken", "FAKE_SECOND=46", "", exitError, []string{`ok cuda:0 kernel`, `fault cuda:1 .* another process holds`}},
-		{"no NVRTC", "SPARSETRACE_LIBNVRTC=none", "", exitError, []string{`fault NVRTC`, `ok CUPTI`}},
+		{"no NVRTC", "SPARSETRACE_LIBNVRTC=none", "", exitError, []string{`fault NVRTC`, `ok cuda:1 state`}},
 		{"new GPU", "FAKE_MAJOR=99", "", exitError, []string{`fault NVRTC .* newer than the toolkit .*conda install`}},
 		{"old driver", "FAKE_VERSION=11080", "", exitError, []string{`fault NVRTC .* too new for this NVIDIA driver`}},
 		{"code refused", "FAKE_LOAD=200", "", exitError, []string{`fault cuda:0 kernel .* driver's own release`}},

@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -186,8 +187,10 @@ op.faulty = { launch = "fill<<<1, rows>>>(y, 1099511627776)", check.y = "sound" 
 
 	// As if the fault came and went, and there is nothing to compare with.
 	w.rewrite("faulty", "mended", func(c *params.Capture) { c.Kernels.Launches[0].Arguments[1].Data = make([]byte, 8) })
-	stdout, _ := w.profile(exitOK, quickReplay+"mended --format json")
-	w.wantAll(stdout, `"verified": false`)
+	stdout, _ := w.profile(exitOK, quickReplay+"mended --format csv")
+	if !regexp.MustCompile(`(?m)^faulty,.*,false,`).MatchString(stdout) || strings.Contains(stdout, ",true,") {
+		t.Errorf("the case should be unchecked:\n%s", stdout)
+	}
 	_, stderr = w.profile(exitOK, "replay --once mended")
 	w.wantAll(stderr, "they failed")
 }

@@ -50,7 +50,9 @@ func (r reporter) gpu(ordinal int) {
 			return status, text
 		})
 	}
-	r.check("CUPTI", cuptiRemedy, func() (Status, string) { return tracer(device) })
+	if device != nil { // without a kernel to record, CUPTI cannot be tried
+		r.check("CUPTI", cuptiRemedy, func() (Status, string) { return tracer(device) })
+	}
 }
 
 // toolkitAlone examines the libraries that a GPU node with the same files and modules would use.

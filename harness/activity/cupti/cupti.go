@@ -48,10 +48,13 @@ type library struct {
 	timestamp         func(now *uint64) uint32
 	resultString      func(result uint32, text **byte) uint32
 
-	handle   uintptr
-	buffers  buffers
-	inUse    atomic.Bool
-	attached bool // guarded by inUse
+	handle  uintptr
+	buffers buffers
+	inUse   atomic.Bool
+
+	// These are guarded by inUse.
+	subscriber uintptr
+	attached   bool
 }
 
 var load = sync.OnceValues(func() (*library, error) {
@@ -92,8 +95,10 @@ func (lib *library) attach() error {
 		return nil
 	}
 	// Subscribing is how tools learn of each other. No callback is ever enabled.
-	if result := lib.subscribe(new(uintptr), ignoreCall(), 0); result == otherSubscriber {
-		return lib.check("subscribe", result)
+	if lib.subscriber == 0 {
+		if result := lib.subscribe(&lib.subscriber, ignoreCall(), 0); result == otherSubscriber {
+			return lib.check("subscribe", result)
+		}
 	}
 	// If this fails, CUPTI clears each buffer again, on the launching thread.
 	lib.setAttribute(attributeZeroedBuffers, new(uintptr(1)), new(uint8(1)))
