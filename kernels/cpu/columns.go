@@ -78,7 +78,7 @@ func (p *picker[I, V]) pick(ids []I, values []V, offsets, oldOffsets []I, c stre
 	if len(p.through) <= n {
 		p.through = make([]I, min(2*n, blockSize)+1)
 	}
-	p.entries = weigh(p.through, ids, p.repeats, p.entries)
+	p.entries = weigh(p.through, ids, p.copies, p.entries)
 	p.rankEnds(ends, oldEnds, c.from, 0)
 	gather(ends, p.through, ends)
 	if !exact {
@@ -101,14 +101,14 @@ func compact[I index, V word](dstIDs []I, dstValues []V, ids []I, values []V, at
 // weigh adds to total the entries that ids come to, noting each sum on the way.
 //
 //go:noinline
-func weigh[I index](through, ids []I, repeats []repeat[I], total int) int {
+func weigh[I index](through, ids, copies []I, total int) int {
 	through = through[:len(ids)+1]
-	if repeats == nil {
-		repeats = make([]repeat[I], 1)
+	if copies == nil {
+		copies = make([]I, 1)
 	}
 	for k, name := range ids {
 		through[k] = I(total)
-		total += widen(copiesOf(repeats, name))
+		total += widen(copiesOf(copies, name))
 	}
 	through[len(ids)] = I(total)
 	return min(total, tooMany)

@@ -11,14 +11,13 @@ import (
 //
 // A repeat is one of several new ids, which are linked in ascending order.
 type repeat[I index] struct {
-	id     I
-	rest   I // the name of the later ones
-	copies I // this one and those
+	id   I
+	rest I // the name of the later ones
 }
 
-// copiesOf returns how many new ids a name stands for. The first of the repeats is zero.
-func copiesOf[I index](repeats []repeat[I], name I) I {
-	return unchecked(repeats, widen(^name&sign(name))).copies + 1 + sign(name)
+// copiesOf returns how many new ids a name stands for. The first of the copies is zero.
+func copiesOf[I index](copies []I, name I) I {
+	return *unchecked(copies, widen(^name&sign(name))) + 1 + sign(name)
 }
 
 // denseFactor is how many flags can be cleared for the cost of hashing one id.
@@ -55,10 +54,11 @@ func newIDMap[I index](h *host, ids []I, ascending bool, extent, lookups int, mo
 		}
 		if m.repeats == nil {
 			room, _ := scratch[repeat[I]](h, id+2)
-			m.repeats = append(room[:0], repeat[I]{})
+			counts, _ := scratch[I](h, id+2)
+			m.repeats, m.copies = append(room[:0], repeat[I]{}), append(counts[:0], 0)
 		}
 		insert(ids[id], ^I(len(m.repeats)))
-		m.repeats = append(m.repeats, repeat[I]{I(id), rest, copiesOf(m.repeats, rest) + 1})
+		m.repeats, m.copies = append(m.repeats, repeat[I]{I(id), rest}), append(m.copies, copiesOf(m.copies, rest)+1)
 	}
 	return m
 }

@@ -17,6 +17,8 @@ type columnMap[I index] struct {
 	rename func(ids []I) bool
 	// repeats are nil if no old id is selected twice.
 	repeats []repeat[I]
+	// copies counts each repeat with its later ones. Apart from them, it stays in cache for longer.
+	copies []I
 }
 
 // octet packs eight flags into a byte.
