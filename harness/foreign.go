@@ -18,7 +18,7 @@ func (m *measurement) sampleForeign(limits sample.Limits, gpu int) error {
 	if errors.Is(m.lost, activity.ErrDropped) {
 		return errors.New("it leaves launches running in another context than the run's; use the one that is current")
 	}
-	waiting, blind := inTurn(m.op.Run, m.settle), m.source.Timer() == layout.TimerEvents
+	waiting, blind := m.settled(m.op.Run), m.source.Timer() == layout.TimerEvents
 	if blind {
 		m.op.Run = waiting
 	}

@@ -77,7 +77,7 @@ func TestLaunchesThatAreNotWaitedFor(t *testing.T) {
 		if clock.Now() < gpu.busyUntil {
 			return errors.New("a run waits for the launch of Reset")
 		}
-		return inTurn(gpu.queue, gpu.sync)()
+		return inTurn(gpu.queue, gpu.sync)
 	}, gpu.queue)
 	if err != nil || c.Timer != layout.TimerCUPTI {
 		t.Errorf("with a Reset that does not wait: %v, %q", err, c.Untimed)

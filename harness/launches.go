@@ -45,7 +45,7 @@ func (d *Device) openCUPTI() (activity.Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = inTurn(probe.Run, probe.Reset)(); err == nil {
+	if err = inTurn(probe.Run, probe.Reset); err == nil {
 		var records []activity.Record
 		if records, err = source.Drain(); slices.ContainsFunc(records, func(r activity.Record) bool { return r.Kind == activity.Kernel }) {
 			return source, nil

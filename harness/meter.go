@@ -46,7 +46,7 @@ func (m Meter) measure(c *record.Case, op *Operation, check, onHost bool) error 
 	}
 	if op.foreign && m.Device.sync != nil {
 		if run.settle = m.Device.sync; !onHost {
-			run.op.Reset = inTurn(op.Reset, run.settle)
+			run.op.Reset = run.settled(op.Reset)
 		}
 	}
 	if _, err := run.untimed(run.settle); err != nil { // the launches of Prepare
@@ -179,7 +179,7 @@ func (m *measurement) warmUp() ([]activity.Record, error) {
 	}
 	span.WarmUp = true
 	m.c.Spans = append(m.c.Spans, span)
-	if err := inTurn(m.settle)(); err != nil {
+	if err := inTurn(m.settle); err != nil {
 		return nil, err
 	}
 	return m.drain(len(m.c.Spans)), nil
@@ -187,22 +187,25 @@ func (m *measurement) warmUp() ([]activity.Record, error) {
 
 // untimed calls step, which may be nil, and returns its launches.
 func (m *measurement) untimed(step func() error) ([]activity.Record, error) {
-	if err := inTurn(step)(); err != nil {
+	if err := inTurn(step); err != nil {
 		return nil, err
 	}
 	return m.drain(0), nil
 }
 
-// inTurn returns a function that calls the steps that are not nil, up to the first error.
-func inTurn(steps ...func() error) func() error {
-	return func() (err error) {
-		for _, step := range steps {
-			if step != nil && err == nil {
-				err = step()
-			}
+// settled returns step, which may be nil, followed by a wait for its launches.
+func (m *measurement) settled(step func() error) func() error {
+	return func() error { return inTurn(step, m.settle) }
+}
+
+// inTurn calls the steps that are not nil, up to the first error.
+func inTurn(steps ...func() error) (err error) {
+	for _, step := range steps {
+		if step != nil && err == nil {
+			err = step()
 		}
-		return err
 	}
+	return err
 }
 
 func (m *measurement) sample(limits sample.Limits) error {

@@ -17,7 +17,7 @@ type columnMap[I index] struct {
 	rename func(ids []I) bool
 	// repeats are nil if no old id is selected twice.
 	repeats []repeat[I]
-	// copies counts each repeat with its later ones. Apart from them, it stays in cache for longer.
+	// copies counts each repeat with its later ones. As an array of its own, it stays in cache longer.
 	copies []I
 }
 

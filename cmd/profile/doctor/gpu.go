@@ -103,7 +103,7 @@ func launch(ordinal int) (*harness.Device, Status, string) {
 	return device, OK, "a test kernel was loaded and ran"
 }
 
-// tracer loads CUPTI, and tries it on the GPU, if any: only that shows whether it suits both it and the driver.
+// tracer loads CUPTI, and tries it on the GPU, if any: only that shows whether it suits the GPU and driver.
 func tracer(device *harness.Device) (Status, string) {
 	const loss = "without it, event pairs time launches less exactly: "
 	c, err := toolkit.Best(toolkit.CUPTI)
