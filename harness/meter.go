@@ -55,10 +55,7 @@ func (m Meter) measure(c *record.Case, op *Operation, check, onHost bool) error 
 
 	built := m.Device.MapsBuilt()
 	if launches, err := run.warmUp(); err != nil {
-		if m.capture != "" && op.CaptureFault != nil {
-			return errors.Join(err, op.CaptureFault(m.capture))
-		}
-		return err
+		return m.saveFault(op, err)
 	} else if onHost && op.foreign && (len(launches) > 0 || errors.Is(run.lost, activity.ErrDropped)) {
 		return errors.New("it launches on the GPU, but would be reported under cpu; mark it OnGPU, or unset OnHost")
 	}
@@ -79,6 +76,9 @@ func (m Meter) measure(c *record.Case, op *Operation, check, onHost bool) error 
 		c.Check.Start = clock.Now()
 		wrong = op.Check()
 		c.Check.End = clock.Now()
+	}
+	if wrong != nil && !errors.Is(wrong, ErrWrong) && !errors.Is(wrong, ErrSkipped) { // a check may run op again
+		return m.saveFault(op, wrong)
 	}
 	// A wrong result is captured too: that is when a capture is wanted most.
 	unsaved := m.save(op)
@@ -138,6 +138,14 @@ func (m Meter) save(op *Operation) error {
 		return errors.New("this workload cannot be captured")
 	}
 	return op.Capture(m.capture)
+}
+
+// saveFault captures an operation that has left no output, and returns the fault.
+func (m Meter) saveFault(op *Operation, fault error) error {
+	if m.capture == "" || op.CaptureFault == nil {
+		return fault
+	}
+	return errors.Join(fault, op.CaptureFault(m.capture))
 }
 
 // A measurement is a case in the making.

@@ -117,7 +117,7 @@ type Operation struct {
 	// nil the case cannot be captured.
 	Capture func(path string) error
 
-	// CaptureFault, if set, takes the place of Capture when the first Run fails.
+	// CaptureFault, if set, takes the place of Capture when the first Run fails, or Check cannot judge.
 	CaptureFault func(path string) error
 
 	// Parameters are recorded in the trace with the case.

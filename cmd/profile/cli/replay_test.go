@@ -180,11 +180,17 @@ source = "k.cu"
 arrays.y = { output = "rows" }
 op.sound.launch = "fill<<<1, rows>>>(y, 0)"
 op.faulty = { launch = "fill<<<1, rows>>>(y, 1099511627776)", check.y = "sound" }
+op.later = { launch = "drift<<<1, rows>>>(y)", check.y = "sound" }
 `)
-	w.write("k.cu", "__global__ void fill(float* y, long long offset) { y[offset + threadIdx.x] = 1; }")
-	w.profile(exitError, "run --suite bench.toml --matrix a.mtx --device cuda --rounds 1 faulty --out run --capture faulty")
-	_, stderr := w.profile(exitError, quickReplay+"faulty")
-	w.wantAll(stderr, "ILLEGAL_ADDRESS")
+	w.write("k.cu", `__global__ void fill(float* y, long long offset) { y[offset + threadIdx.x] = 1; }
+__device__ long long stride = 1;
+__global__ void drift(float* y) { y[stride * threadIdx.x] = 1; __syncthreads(); stride = 1LL << 40; }
+`)
+	for _, op := range []string{"faulty", "later"} {
+		w.profile(exitError, "run --suite bench.toml --matrix a.mtx --device cuda --rounds 1 "+op+" --out run-"+op+" --capture "+op)
+		_, stderr := w.profile(exitError, quickReplay+op)
+		w.wantAll(stderr, "ILLEGAL_ADDRESS")
+	}
 
 	// As if the fault came and went, and there is nothing to compare with.
 	w.rewrite("faulty", "mended", func(c *params.Capture) { c.Kernels.Launches[0].Arguments[1].Data = make([]byte, 8) })
@@ -192,7 +198,7 @@ op.faulty = { launch = "fill<<<1, rows>>>(y, 1099511627776)", check.y = "sound" 
 	if !regexp.MustCompile(`(?m)^faulty,.*,false,`).MatchString(stdout) || strings.Contains(stdout, ",true,") {
 		t.Errorf("the case should be unchecked:\n%s", stdout)
 	}
-	_, stderr = w.profile(exitOK, "replay --once mended")
+	_, stderr := w.profile(exitOK, "replay --once mended")
 	w.wantAll(stderr, "they failed")
 }
 
