@@ -7,22 +7,21 @@ import (
 	"github.com/sparsetrace/sparsetrace/harness/clock"
 	"github.com/sparsetrace/sparsetrace/harness/layout"
 	"github.com/sparsetrace/sparsetrace/harness/record"
-	"github.com/sparsetrace/sparsetrace/harness/telemetry"
 )
 
 // discardEvery keeps the launches of an energy window from piling up.
 const discardEvery = 50 * time.Millisecond
 
-// An energyWindow is a [telemetry.EnergyWindow].
+// An energyWindow is an EnergyWindow of package telemetry.
 type energyWindow interface {
-	Ran()
+	Ran() (more bool)
 	End(outside time.Duration) (layout.Energy, error)
 }
 
-// measureEnergy repeats the operation for the given time, and gives the case the
+// measureEnergy repeats the operation through a window, and gives the case the
 // energy of that or the reason why it has none. The launches are not recorded:
 // there can be a million of them.
-func (m *measurement) measureEnergy(length time.Duration, begin func() (energyWindow, error)) error {
+func (m *measurement) measureEnergy(begin func() (energyWindow, error)) error {
 	var window energyWindow
 	var refusal error
 	switch {
@@ -39,7 +38,7 @@ func (m *measurement) measureEnergy(length time.Duration, begin func() (energyWi
 		return nil
 	}
 	start := clock.Now()
-	inside, err := m.sustain(start+int64(telemetry.Settling+length), window)
+	inside, err := m.sustain(window)
 	m.c.Sustained = record.Interval{Start: start, End: clock.Now()}
 	if energy, refusal := window.End(time.Duration(m.c.Sustained.End - start - inside)); refusal != nil {
 		m.c.NoEnergy = refusal.Error()
@@ -49,15 +48,16 @@ func (m *measurement) measureEnergy(length time.Duration, begin func() (energyWi
 	return err
 }
 
-// sustain runs the operation until the time end, and returns the time spent in it.
-func (m *measurement) sustain(end int64, window energyWindow) (inside int64, err error) {
+// sustain runs the operation for as long as the window needs, and returns the time spent in it.
+func (m *measurement) sustain(window energyWindow) (inside int64, err error) {
 	defer m.source.Drain() //nolint:errcheck // the launches are thrown away, so none can be lost
-	for now, discard := clock.Now(), int64(0); now < end; now = clock.Now() {
+	for more, discard := true, int64(0); more; {
+		now := clock.Now()
 		if err := m.op.Run(); err != nil {
 			return 0, err
 		}
 		inside += clock.Now() - now
-		window.Ran()
+		more = window.Ran()
 		if m.op.Reset != nil {
 			if err := m.op.Reset(); err != nil {
 				return 0, err

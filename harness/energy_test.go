@@ -17,7 +17,7 @@ type countingWindow struct {
 	outside time.Duration
 }
 
-func (w *countingWindow) Ran() { w.runs++ }
+func (w *countingWindow) Ran() bool { w.runs++; return w.runs < 20 }
 
 func (w *countingWindow) End(outside time.Duration) (layout.Energy, error) {
 	w.outside = outside
@@ -31,7 +31,7 @@ func TestAnEnergyWindowCountsEveryRunAndKeepsNoLaunch(t *testing.T) {
 		Run:   func() error { gpu.launch(activity.Record{}, time.Microsecond); return nil },
 		Reset: func() error { time.Sleep(pause); return nil },
 	}}
-	if err := m.measureEnergy(time.Millisecond, func() (energyWindow, error) { return window, nil }); err != nil {
+	if err := m.measureEnergy(func() (energyWindow, error) { return window, nil }); err != nil {
 		t.Fatal(err)
 	}
 	if c := m.c; c.Runs != gpu.launched || c.Runs == 0 || len(c.Activity)+len(gpu.records) > 0 || c.Sustained.End <= c.Sustained.Start {
@@ -49,7 +49,7 @@ func TestEnergyThatIsNotTheOperationsAloneIsLeftOut(t *testing.T) {
 		m := measurement{c: new(record.Case), source: gpu, op: sample.Operation{Run: op.Run, Reset: op.Reset}}
 		m.drain(0)
 		err := m.sampleLaunches(sample.Limits{Budget: time.Second, MaxSamples: 3})
-		err = errors.Join(err, m.measureEnergy(time.Millisecond, func() (energyWindow, error) { return new(countingWindow), nil }))
+		err = errors.Join(err, m.measureEnergy(func() (energyWindow, error) { return new(countingWindow), nil }))
 		if err != nil || m.c.Runs != 0 || !strings.Contains(m.c.NoEnergy, cause) {
 			t.Errorf("%s: %+v, %v", cause, m.c.Energy, err)
 		}

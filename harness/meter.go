@@ -121,7 +121,7 @@ func (m Meter) measureOnGPU(run *measurement, op *Operation) error {
 		run.op.Reset, run.resetLaunches = nil, false
 	}
 	// The conditions are those of the samples: a sustained load may well be throttled.
-	err := run.measureEnergy(m.energy, func() (energyWindow, error) { return m.monitor.BeginEnergy() })
+	err := run.measureEnergy(func() (energyWindow, error) { return m.monitor.BeginEnergy(m.energy) })
 	later := m.monitor.Drain()
 	c.Readings = append(c.Readings, later...)
 	if c.Shared() || telemetry.Summarise(later, 0).Shared() {

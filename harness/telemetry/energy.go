@@ -1,6 +1,7 @@
 package telemetry
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -12,9 +13,12 @@ import (
 )
 
 const (
-	// Settling is how long a load runs before its energy counts. A step of the
+	// settling is how long a load runs before its energy counts. A step of the
 	// counter can hold energy from before the step, so this is several of them.
-	Settling = 300 * time.Millisecond
+	settling = 300 * time.Millisecond
+
+	// longestStep is how long a step of the counter is waited for.
+	longestStep = time.Second
 
 	// powerLag is the time over which recent cards average their power readings.
 	powerLag = time.Second
@@ -42,75 +46,104 @@ type count struct {
 
 // An EnergyWindow follows the GPU's energy counter while an operation is repeated.
 //
-// The counter moves in steps, about ten times a second. So only the stretch from
-// one step to a later one has a known energy, and the steps are found by polling.
+// The counter moves in steps, about ten times a second, and only the stretch from one step
+// to a later one has a known energy. It is polled for those two steps alone, since with
+// some drivers each reading makes it miss about 10 ms.
 type EnergyWindow struct {
+	gpu        sensors
 	runs       atomic.Int64
 	start      int64
 	stop, done chan struct{}
 
-	counts []count
-	watts  []float64 // of this load alone
-	shared bool
+	first, last count // the steps
+	err         error
+	watts       []float64 // of this load alone
+	shared      bool
 }
 
-// BeginEnergy opens a window, which must be ended. The error says why this GPU
-// can give no energy.
-func (m *Monitor) BeginEnergy() (*EnergyWindow, error) {
+// BeginEnergy opens a window of at least the given length, which must be ended. The error
+// says why this GPU can give no energy.
+func (m *Monitor) BeginEnergy(length time.Duration) (*EnergyWindow, error) {
 	if _, err := m.gpu.energy(); err != nil {
 		return nil, err
 	}
-	w := &EnergyWindow{start: clock.Now(), stop: make(chan struct{}), done: make(chan struct{})}
+	w := &EnergyWindow{gpu: m.gpu, start: clock.Now(), stop: make(chan struct{}), done: make(chan struct{})}
 	go func() {
 		defer close(w.done)
-		for next := w.start; ; {
-			c := count{before: w.now()}
-			value, err := m.gpu.energy()
-			if c.after, c.millijoules = w.now(), value; err == nil {
-				w.counts = append(w.counts, c)
-			}
-			if c.after.time >= next {
-				w.observe(m.gpu, c.after.time)
-				next = c.after.time + int64(period)
-			}
-			select {
-			case <-time.After(counterPause):
-			case <-w.stop:
-				return
-			}
+		if w.first, w.err = w.stepAfter(settling); w.err == nil {
+			w.last, w.err = w.stepAfter(length)
 		}
 	}()
 	return w, nil
 }
 
+// stepAfter leaves the counter alone for a time, and then returns its next step.
+func (w *EnergyWindow) stepAfter(quiet time.Duration) (count, error) {
+	for end := clock.Now() + int64(quiet); clock.Now() < end && w.sleep(period); {
+		w.observe()
+	}
+	last, err := w.count()
+	for end := last.after.time + int64(longestStep); err == nil && last.after.time < end && w.sleep(counterPause); {
+		var next count
+		if next, err = w.count(); err == nil && next.millijoules != last.millijoules {
+			// The step came after one reading began, and before the next ended.
+			return count{last.before, next.after, next.millijoules}, nil
+		}
+		last = next
+	}
+	return count{}, cmp.Or(err, errors.New("the GPU's energy counter hardly moved"))
+}
+
+// sleep reports whether the window is still open after a time.
+func (w *EnergyWindow) sleep(d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-w.stop:
+		return false
+	}
+}
+
+func (w *EnergyWindow) count() (count, error) {
+	before := w.now()
+	millijoules, err := w.gpu.energy()
+	return count{before, w.now(), millijoules}, err
+}
+
 // observe reads what may show the counter to be wrong, or not this process's alone.
-func (w *EnergyWindow) observe(gpu sensors, now int64) {
-	if processes, ok := gpu.read(Processes); ok && processes > 1 {
+func (w *EnergyWindow) observe() {
+	if processes, ok := w.gpu.read(Processes); ok && processes > 1 {
 		w.shared = true
 	}
-	if milliwatts, ok := gpu.read(Power); ok && now >= w.start+int64(powerLag) {
+	if milliwatts, ok := w.gpu.read(Power); ok && clock.Now() >= w.start+int64(powerLag) {
 		w.watts = append(w.watts, float64(milliwatts)/1000)
 	}
 }
 
 func (w *EnergyWindow) now() moment { return moment{clock.Now(), w.runs.Load()} }
 
-// Ran counts one more run of the operation.
-func (w *EnergyWindow) Ran() { w.runs.Add(1) }
+// Ran counts one more run of the operation, and reports whether the window needs another.
+func (w *EnergyWindow) Ran() (more bool) {
+	w.runs.Add(1)
+	select {
+	case <-w.done:
+		return false
+	default:
+		return true
+	}
+}
 
 // End returns the energy of the window. outside is the time in it that was not
 // spent in the operation. The error says why there is no figure.
 func (w *EnergyWindow) End(outside time.Duration) (layout.Energy, error) {
-	end := clock.Now()
 	close(w.stop)
 	<-w.done
 	if w.shared {
 		return layout.Energy{}, ErrShared
+	} else if w.err != nil {
+		return layout.Energy{}, w.err
 	}
-	counts := slices.DeleteFunc(w.counts, func(c count) bool {
-		return c.before.time < w.start+int64(Settling) || c.after.time > end
-	})
-	energy, err := cutAtSteps(counts, outside)
+	energy, err := between(w.first, w.last, outside)
 	if err != nil || len(w.watts) == 0 {
 		return energy, err
 	}
@@ -119,24 +152,16 @@ func (w *EnergyWindow) End(outside time.Duration) (layout.Energy, error) {
 	if math.Abs(read-counted) > maxDisagreement*read {
 		return layout.Energy{}, errors.New("the GPU's energy counter disagrees with its power readings")
 	}
+	// Either may be the one that is right.
+	energy.ErrorPPM += int(math.Ceil(1e6 * math.Abs(read/counted-1)))
 	return energy, nil
 }
 
-// cutAtSteps returns the energy from the first step of the counter to the last.
-func cutAtSteps(counts []count, outside time.Duration) (layout.Energy, error) {
-	// A step came after one reading began, and before the next ended.
-	var steps []count
-	for i := 1; i < len(counts); i++ {
-		if last, next := counts[i-1], counts[i]; next.millijoules < last.millijoules {
-			return layout.Energy{}, errors.New("the GPU's energy counter went back")
-		} else if next.millijoules > last.millijoules {
-			steps = append(steps, count{last.before, next.after, next.millijoules})
-		}
+// between returns the energy from one step of the counter to a later one.
+func between(first, last count, outside time.Duration) (layout.Energy, error) {
+	if last.millijoules <= first.millijoules {
+		return layout.Energy{}, errors.New("the GPU's energy counter went back")
 	}
-	if len(steps) < 2 {
-		return layout.Energy{}, errors.New("the GPU's energy counter hardly moved; lengthen --energy-window")
-	}
-	first, last := steps[0], steps[len(steps)-1]
 	// Each end also cuts through a run.
 	fewest, most := last.before.runs-first.after.runs-1, last.after.runs-first.before.runs+1
 	runs := (fewest + most) / 2

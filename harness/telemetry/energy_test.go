@@ -23,6 +23,8 @@ type steppingGPU struct {
 	refusal         error
 	pause           time.Duration // between two runs in the middle, at the load's power
 	visit           time.Duration // when, into the load, another process comes for 200 ms
+	blind           time.Duration // for how long each reading keeps the counter from counting
+	readings        []time.Time
 }
 
 func (g *steppingGPU) energy() (uint64, error) {
@@ -30,6 +32,10 @@ func (g *steppingGPU) energy() (uint64, error) {
 	at := g.firstStep.Add(time.Since(g.firstStep).Truncate(g.step))
 	time.Sleep(g.latency - g.latency/3)
 	joules := g.idle*at.Sub(g.firstStep).Seconds() + (g.watts-g.idle)*max(0, at.Sub(g.load).Seconds())
+	g.readings = append(g.readings, time.Now())
+	for i, reading := range g.readings[:len(g.readings)-1] {
+		joules -= g.watts * max(0, min(g.blind, g.readings[i+1].Sub(reading), at.Sub(reading))).Seconds()
+	}
 	return uint64(1000 * joules), g.refusal
 }
 
@@ -50,14 +56,14 @@ func (g *steppingGPU) window(t *testing.T, operation, length time.Duration) (ene
 		time.Sleep(time.Second + operation) // which shifts the load against the steps
 		g.load = time.Now().Add(g.latency)  // when the window has opened
 		var w *EnergyWindow
-		if w, err = (&Monitor{gpu: g}).BeginEnergy(); err != nil {
+		if w, err = (&Monitor{gpu: g}).BeginEnergy(length); err != nil {
 			return
 		}
 		var outside time.Duration
-		for time.Since(g.load) < Settling+length {
+		for more := true; more; {
 			time.Sleep(operation)
-			w.Ran()
-			if outside == 0 && time.Since(g.load) > Settling+length/2 {
+			more = w.Ran()
+			if outside == 0 && time.Since(g.load) > settling+length/2 {
 				time.Sleep(g.pause)
 				outside = g.pause
 			}
@@ -89,12 +95,24 @@ func TestTheTrueEnergyLiesWithinTheUncertainty(t *testing.T) {
 	}
 }
 
+func TestACounterThatSuffersFromBeingRead(t *testing.T) {
+	for shift := range time.Duration(10) {
+		operation := time.Millisecond + shift*777*time.Microsecond
+		g := &steppingGPU{step: 100*time.Millisecond + shift*time.Millisecond, latency: 4 * time.Millisecond, idle: 70, watts: 400, misread: 1, blind: 4 * time.Millisecond}
+		e, err := g.window(t, operation, 2*time.Second)
+		got, want := float64(e.Millijoules)/1000/float64(e.Runs), g.watts*operation.Seconds()
+		if bound := float64(e.ErrorPPM) / 1e6; err != nil || math.Abs(want/got-1) > bound || bound > 0.07 {
+			t.Errorf("%g J ±%.2f%%, want %g J: %v", got, 100*bound, want, err)
+		}
+	}
+}
+
 func TestAPauseBetweenRunsIsWithinTheUncertainty(t *testing.T) {
 	const operation = 100 * time.Microsecond
 	g := &steppingGPU{step: 190 * time.Millisecond, latency: time.Microsecond, watts: 400, misread: 1, pause: 150 * time.Millisecond}
 	e, err := g.window(t, operation, time.Second)
 	got, want := float64(e.Millijoules)/1000/float64(e.Runs), g.watts*operation.Seconds()
-	if bound := float64(e.ErrorPPM) / 1e6; err != nil || 1-want/got > bound || 1-want/got < 0.15 {
+	if bound := float64(e.ErrorPPM) / 1e6; err != nil || 1-want/got > bound || 1-want/got < 0.12 {
 		t.Errorf("%g J ±%.2f%%, want %g J: %v", got, 100*bound, want, err)
 	}
 }
