@@ -72,7 +72,7 @@ func newCaseView(c *reports.Case, side int) caseView {
 		if r.Throttled() {
 			disturbed = append(disturbed, fmt.Sprintf("throttled (%s)", reports.Printable(r.Throttling)))
 		}
-		if r.ThrottledNS > 0 {
+		if r.ThrottledNS > r.WatchedNS/100 { // a card that merely boosts counts a few microseconds
 			disturbed = append(disturbed, "clocks held down for "+reports.Duration(float64(r.ThrottledNS)))
 		}
 		if r.Shared() {

@@ -51,7 +51,11 @@ func (p *plan) prepare(env *harness.Env, at point) (*harness.Operation, error) {
 		op.Reset = then(func() error { b.restore(inOut); return nil }, reset)
 	}
 	if p.check != nil && slices.ContainsFunc(b.arrays, hostArray.isFlags) {
-		op.Check = then(op.Check, b.fromFalse(then(then(op.Reset, op.Run), op.Check)))
+		reset := op.Reset
+		if p.onGPU {
+			reset = then(reset, env.GPU.Sync) // it need not wait for its launches
+		}
+		op.Check = then(op.Check, b.fromFalse(then(then(reset, op.Run), op.Check)))
 	}
 	closeOwn := op.Close
 	op.Close = func() {

@@ -22,13 +22,17 @@ type buffers struct {
 	made   int
 	free   [][]byte
 	filled [][]byte // each cut to its valid length
+	lost   int      // filled ones that were lent again unread
 }
 
 func (b *buffers) request(address, size, maxRecords *uintptr) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	*address, *size, *maxRecords = 0, 0, 0
-	b.grow(1)
+	// Before release 12.9, CUPTI crashes if it is refused a buffer.
+	if b.grow(1); len(b.free) == 0 && len(b.filled) > 0 {
+		b.free, b.filled, b.lost = append(b.free, emptied(b.filled[0])), b.filled[1:], b.lost+1
+	}
 	if last := len(b.free) - 1; last >= 0 {
 		*address, *size = uintptr(unsafe.Pointer(&b.free[last][0])), bufferBytes
 		b.free = b.free[:last]
@@ -64,12 +68,12 @@ func (b *buffers) complete(_ uintptr, _ uint32, address *byte, size, valid uintp
 	b.filled = append(b.filled, unsafe.Slice(address, size)[:valid])
 }
 
-func (b *buffers) takeFilled() [][]byte {
+func (b *buffers) takeFilled() (filled [][]byte, lost int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	filled := b.filled
-	b.filled = nil
-	return filled
+	filled, lost = b.filled, b.lost
+	b.filled, b.lost = nil, 0
+	return filled, lost
 }
 
 // lent returns the number of buffers that CUPTI has.
@@ -79,9 +83,14 @@ func (b *buffers) lent() int {
 	return b.made - len(b.free) - len(b.filled)
 }
 
-func (b *buffers) recycle(buffer []byte) {
+func emptied(buffer []byte) []byte {
 	buffer = buffer[:cap(buffer)]
 	clear(buffer)
+	return buffer
+}
+
+func (b *buffers) recycle(buffer []byte) {
+	buffer = emptied(buffer)
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.free = append(b.free, buffer)

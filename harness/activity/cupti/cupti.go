@@ -177,7 +177,9 @@ func (lib *library) collect(flush uint32, tags *tagTable) ([]activity.Record, in
 		return nil, 0, err
 	}
 	var all []decoded
-	for _, buffer := range lib.buffers.takeFilled() {
+	filled, lost := lib.buffers.takeFilled()
+	dropped += uintptr(lost) // at the least
+	for _, buffer := range filled {
 		var raw unsafe.Pointer
 		for {
 			if result := lib.nextRecord(unsafe.SliceData(buffer), uintptr(len(buffer)), &raw); result != 0 {

@@ -101,6 +101,18 @@ func TestAgainstTheHeaders(t *testing.T) {
 		}
 	})
 
+	t.Run("a buffer is never refused", func(t *testing.T) {
+		source, made := open(t), f.buffers.made
+		f.buffers.made = maxBuffers
+		defer func() { f.buffers.made = made }()
+		for i := range uint32(40_000) {
+			f.kernel(i, 1)
+		}
+		if got, err := source.Drain(); len(got) == 0 || !errors.Is(err, activity.ErrDropped) {
+			t.Errorf("%d records, %v", len(got), err)
+		}
+	})
+
 	t.Run("lost and unfinished records are reported", func(t *testing.T) {
 		source := open(t)
 		for _, lose := range []func(){func() { f.drop(3) }, func() { f.kernel(2, 0) }} {
