@@ -48,6 +48,9 @@ func TestACaseHasTheCopyRateOfItsOwnGPU(t *testing.T) {
 		if want := []float64{100, 0.1, 100, 0.1, 20, 0.5, 40, 0.25}; !slices.Equal(got, want) || r.Notes != nil {
 			t.Errorf("got %v and %q, want %v", got, r.Notes, want)
 		}
+		if table := strings.Join(strings.Fields(render(t, r, Table)), " "); !strings.Contains(table, "Copy rates 20.0 to 100 GB/s") || !strings.Contains(table, "Copy rate 40.0 GB/s") {
+			t.Errorf("the shares are of rates that are not shown:\n%s", table)
+		}
 	}
 }
 

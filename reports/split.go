@@ -11,9 +11,9 @@ import (
 	"github.com/sparsetrace/sparsetrace/harness/layout"
 )
 
-// byModel returns part, changed to give the GPUs of one model one name, such as
+// ByModel returns part, changed to give the GPUs of one model one name, such as
 // cuda:0,1, if the cases were split among them. GPUs that share a case stay apart.
-func (r *Results) byModel(part func(Key) Key) func(Key) Key {
+func (r *Results) ByModel(part func(Key) Key) func(Key) Key {
 	ordinals := map[string][]string{} // by model
 	seen, apart := map[Key]bool{}, map[string]bool{}
 	for _, c := range r.Cases {

@@ -209,6 +209,22 @@ func (r *Results) CopyRate(key Key) *float64 {
 	return nil
 }
 
+// CopyRates returns the least and the greatest of the rates that the cases have shares
+// of, or the only one, or none.
+func (r *Results) CopyRates(cases []*Case) (rates []float64) {
+	for _, c := range cases {
+		if c.Summary == nil || c.Summary.ShareOfCopy == nil {
+			continue
+		} else if rate := r.CopyRate(c.Key); rate != nil {
+			rates = append(rates, *rate)
+		}
+	}
+	if rates == nil {
+		return nil
+	}
+	return slices.Compact([]float64{slices.Min(rates), slices.Max(rates)})
+}
+
 func copyRate(c *Case, s *Summary) *float64 {
 	if s.DeviceNS != nil {
 		return rate(c.Bytes, *s.DeviceNS)

@@ -57,13 +57,13 @@ func (r *Results) sections() []section {
 		head.lines = append(head.lines, fmt.Sprintf("Of %s, %s.", english.Plural(len(r.Cases), "case", ""), strings.Join(faults, " and ")))
 	}
 	for _, g := range groupBy(slices.Concat(r.Calibrations, r.Cases), byDevice) {
-		head.lines = append(head.lines, r.describeDevice(g.Key))
+		head.lines = append(head.lines, r.describeDevice(g))
 	}
 	head.lines = append(head.lines, r.describeSpread()...)
 	sections := []section{head}
 	seeds := groupBy(r.Cases, func(k Key) Key { return Key{Seed: k.Seed} })
 	processors := groupBy(r.Cases, byDevice)
-	for _, g := range groupBy(r.Cases, r.byModel(byTable)) {
+	for _, g := range groupBy(r.Cases, r.ByModel(byTable)) {
 		s := g.section()
 		if len(seeds) > 1 {
 			s.title += fmt.Sprintf(", seed %d", g.Seed)
@@ -82,9 +82,14 @@ func (r *Results) sections() []section {
 	return sections
 }
 
-func (r *Results) describeDevice(key Key) string {
+func (r *Results) describeDevice(g group) string {
+	key := g.Key
 	text := fmt.Sprintf("%s: %s.", key.Device, key.Processor)
-	if rate := r.CopyRate(key); rate != nil {
+	if rates := r.CopyRates(g.cases); len(rates) > 1 {
+		text += fmt.Sprintf(" Copy rates %s to %s GB/s; each row has its own device's.", gigabytes(rates[0]), gigabytes(rates[1]))
+	} else if len(rates) == 1 {
+		text += fmt.Sprintf(" Copy rate %s GB/s.", gigabytes(rates[0]))
+	} else if rate := r.CopyRate(key); rate != nil {
 		text += fmt.Sprintf(" Copy rate %s GB/s.", gigabytes(*rate))
 	}
 	var costs []string
@@ -264,6 +269,9 @@ func (r *Results) footnotes() []string {
 	}
 	if slices.ContainsFunc(r.Cases, func(c *Case) bool { return c.Summary != nil && c.Summary.Faster != "" }) {
 		notes = append(notes, fmt.Sprintf("%s: both modes run the same code. %s: the rounds show no gap at %s confidence.", noMap, noGap, percent(ratioConfidence)))
+	}
+	if slices.ContainsFunc(r.Cases, func(c *Case) bool { return c.Summary != nil && c.Summary.Faster == fewRounds }) {
+		notes = append(notes, fewRounds+": the modes ran back to back in fewer than three.")
 	}
 	if unchecked > 0 {
 		notes = append(notes, fmt.Sprintf("%s timed without a check of the result.", english.Plural(unchecked, "case was", "cases were")))

@@ -34,15 +34,20 @@ type caseIndex struct {
 	cases  []*reports.Case
 	views  []caseView
 	number map[*reports.Case]int
+
+	byModel   []func(reports.Key) reports.Key // by side
+	manySeeds bool                            // whether any side has
 }
 
 func newCaseIndex(sides []Side) *caseIndex {
-	x := &caseIndex{sides: sides, views: []caseView{}, number: map[*reports.Case]int{}}
+	x := &caseIndex{sides: sides, views: []caseView{}, number: map[*reports.Case]int{}, byModel: make([]func(reports.Key) reports.Key, len(sides))}
 	for i, side := range sides {
 		if side.Results == nil {
 			continue
 		}
+		x.byModel[i] = side.Results.ByModel(func(k reports.Key) reports.Key { return k })
 		for _, c := range side.Results.Cases {
+			x.manySeeds = x.manySeeds || c.Seed != side.Results.Cases[0].Seed
 			if c.Summary != nil {
 				x.number[c] = len(x.cases)
 				x.cases, x.views = append(x.cases, c), append(x.views, newCaseView(c, i))

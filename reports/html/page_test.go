@@ -90,6 +90,15 @@ func TestRun(t *testing.T) {
 	b.await(`document.documentElement.scrollWidth <= 1024`)
 }
 
+func TestARunSplitAmongCardsKeepsItsCrossover(t *testing.T) {
+	side := madeUp{name: "gather", matrices: 3, rounds: 4, samples: 5}.side(t)
+	for i, c := range side.Results.Cases {
+		c.Device, c.Summary.ShareOfCopy = fmt.Sprint("cuda:", i/2), nil
+	}
+	b := open(t, pageOf(side).Write)
+	b.shows("#modes", "cuda:0,1,2", "gather crosses over")
+}
+
 func TestFewAndDisturbedRounds(t *testing.T) {
 	side := madeUp{name: "gather", matrices: 5, rounds: 2, samples: 5}.side(t)
 	c := side.Results.Cases[0]

@@ -12,17 +12,23 @@ import (
 	"github.com/sparsetrace/sparsetrace/reports"
 )
 
-// A scope is the cases that can share a chart: those of one device, dtype and state
+// A scope is the cases that can share a chart: those of one kind of device, dtype and state
 // of the cache. Cases are given by their numbers.
 type scope struct {
-	Name     string     `json:"name"`
-	Ceilings []*float64 `json:"ceilings"` // the copy rate of each side
-	Cases    []int      `json:"cases"`
-	Sweeps   [][]int    `json:"sweeps,omitempty"`
+	Name     string    `json:"name"`
+	Ceilings []ceiling `json:"ceilings,omitempty"`
+	Cases    []int     `json:"cases"`
+	Sweeps   [][]int   `json:"sweeps,omitempty"`
 
 	Inputs     []string    `json:"inputs,omitempty"` // those of Pairs, by size
 	Pairs      []pair      `json:"pairs,omitempty"`
 	Crossovers []crossover `json:"crossovers,omitempty"`
+}
+
+// A ceiling is a copy rate. A side that was split among devices has the lowest and the highest.
+type ceiling struct {
+	Side int     `json:"side"`
+	Rate float64 `json:"rate"`
 }
 
 // A pair is an operation that uses an id map, in both modes.
@@ -42,8 +48,8 @@ type crossover struct {
 
 func (x *caseIndex) scopes() []*scope {
 	scopes := []*scope{}
-	for _, members := range split(x.cases, func(c *reports.Case) string { return scopeName(c.Key) }) {
-		s := &scope{Name: reports.Printable(scopeName(members[0].Key)), Cases: x.numbers(members), Ceilings: make([]*float64, len(x.sides))}
+	for _, members := range split(x.cases, x.scopeName) {
+		s := &scope{Name: reports.Printable(x.scopeName(members[0])), Cases: x.numbers(members)}
 		// A chart's inputs go from small to large.
 		slices.SortStableFunc(members, func(a, b *reports.Case) int { return cmp.Compare(a.Input.Entries, b.Input.Entries) })
 		inputs := map[string]int{}
@@ -54,8 +60,8 @@ func (x *caseIndex) scopes() []*scope {
 		}
 		for _, cases := range split(members, func(c *reports.Case) int { return x.views[x.number[c]].Side }) {
 			side := x.views[x.number[cases[0]]].Side
-			if slices.ContainsFunc(cases, func(c *reports.Case) bool { return c.Summary.ShareOfCopy != nil }) {
-				s.Ceilings[side] = x.sides[side].Results.CopyRate(cases[0].Key)
+			for _, rate := range x.sides[side].Results.CopyRates(cases) {
+				s.Ceilings = append(s.Ceilings, ceiling{side, rate})
 			}
 			s.Pairs = append(s.Pairs, x.pairs(cases, inputs)...)
 			for _, sweep := range sweeps(cases) {
@@ -70,8 +76,12 @@ func (x *caseIndex) scopes() []*scope {
 	return scopes
 }
 
-func scopeName(k reports.Key) string {
+func (x *caseIndex) scopeName(c *reports.Case) string {
+	k := x.byModel[x.views[x.number[c]].Side](c.Key)
 	name := fmt.Sprintf("%s (%s), %s cache", k.Device, k.Processor, k.Cache)
+	if x.manySeeds {
+		name += fmt.Sprint(", seed ", k.Seed)
+	}
 	if k.DType == "" {
 		return name
 	}
@@ -120,6 +130,7 @@ func sweeps(cases []*reports.Case) (all [][]*reports.Case) {
 	var points []point
 	for _, c := range cases {
 		rest, text := c.Key, strings.Replace(c.Variant, "all mapped", "1/1 mapped", 1)
+		rest.Device = "" // a run may be split among cards
 		if strings.Contains(c.Input.Name, ":") {
 			rest.Input, text = layout.Input{}, c.Input.Name+" "+text
 		}

@@ -240,8 +240,11 @@ func (c *collector) kindOf(s *timeline.Span) uint32 {
 	return uint32(len(c.Kinds) - 1)
 }
 
-// label tells workers and cases apart.
+// label tells workers and cases apart, and a sample of many runs from one slow run.
 func (c *collector) label(s *timeline.Span) string {
+	if repeats, ok := s.Arg(layout.ParamRepeats); ok && c.trace.Own {
+		return reports.Printable(s.Name + " ×" + c.trace.Text(repeats))
+	}
 	text := func(name string) string { return c.ownText(s, name) }
 	switch input := cmp.Or(text("matrix"), text("variant")); {
 	case text("round") != "" && s.Name == layout.RegionWorker:

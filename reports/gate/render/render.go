@@ -131,6 +131,7 @@ func method(c *gate.Comparison) []string {
 	if c.Pairs == 0 {
 		lines[0] = "Change: the ratio of geometric means. The runs were not interleaved, so a machine that changed between them can pass for a change in the code. profile ab rules that out."
 	}
+	lines[0] += " The times shown are medians, whose ratio can differ."
 	lines = append(lines, fmt.Sprintf("A verdict needs the whole interval above +%s, below -%.3g%%, or between the two.", exactPercent(c.Threshold), 100*c.Threshold/(1+c.Threshold)))
 	for _, note := range c.Notes {
 		lines = append(lines, "note: "+note)

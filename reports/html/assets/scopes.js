@@ -21,7 +21,8 @@ class ScopeChart extends Chart {
 
   redraw() {
     const scope = this.scopes[this.menu.selectedIndex];
-    if (scope) this.draw(this.describe(scope, n => this.matches(this.report.cases[n].subject)));
+    const shown = c => this.matches(scope.name, c.subject, c.mode, c.summary.faster);
+    if (scope) this.draw(this.describe(scope, n => shown(this.report.cases[n])));
   }
 
   isBase(c) { return this.report.sides[c.side] === 'base'; }
@@ -92,10 +93,10 @@ class ThroughputChart extends ScopeChart {
       const c = cases[numbers[0]];
       return dots(name, theme[c.mode] ?? theme.dense, this.isBase(c), numbers.map(n => points.get(n)), c.mode === 'sparse' && { symbol: 'diamond' });
     });
-    // The lower of two is named beneath its line, out of the other's way.
-    const place = side => (side === scope.ceilings.indexOf(most(scope.ceilings)) ? 'insideStartTop' : 'insideStartBottom');
-    const ceilings = scope.ceilings.flatMap((rate, side) =>
-      rate ? [rule(rate / 1e9, `${sides[side]} copy rate ${gigabytes(rate)}`.trim(), place(side), theme.text)] : []);
+    // Rates are often close, so each is named in another corner of its line.
+    const places = ['insideStartTop', 'insideStartBottom', 'insideEndTop', 'insideEndBottom'];
+    const ceilings = (scope.ceilings ?? []).toSorted((a, b) => b.rate - a.rate).map(({ rate, side }, i) =>
+      rule(rate / 1e9, `${sides[side]} copy rate ${gigabytes(rate)}`.trim(), places[i], theme.text));
     const sizes = [...points.values()].map(point => point.value[0]);
     const top = most([...ceilings.map(c => c.yAxis), ...[...points.values()].map(point => point.value[1])]);
     const [min, max] = [least(sizes) - 0.1, most(sizes) + 0.15 + 0.14 * (most(sizes) - least(sizes))];
@@ -134,7 +135,7 @@ class ModesChart extends ScopeChart {
 
   describe(scope, shown) {
     const { cases } = this.report;
-    const pairs = scope.pairs.filter(pair => shown(pair.dense));
+    const pairs = scope.pairs.filter(pair => shown(pair.dense) || shown(pair.sparse));
     if (!pairs.length) return { captions: ['No case that uses an id map matches the filter.'] };
     const points = new Map(pairs.map(pair => [pair.dense, this.point(pair)]));
     const verdict = ({ ratio, faster }) => (ratio ? `${faster} faster` : faster === 'few rounds' ? 'too few rounds' : 'no gap shown');

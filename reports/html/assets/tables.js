@@ -6,7 +6,7 @@ const rowsAtOnce = 400;
 const tones = [
   [/^dense( \S+x)?$/, 'dense'],
   [/^sparse( \S+x)?$/, 'sparse'],
-  [/^(slower|wrong|failed|missing)$|^(SLOWER|WRONG|FAILED|PARTIAL|IDENTICAL|Problem:|!)|gave a wrong result/, 'bad'],
+  [/^(slower|wrong|failed|missing)$|^(SLOWER|WRONG|FAILED|PARTIAL|IDENTICAL|Problem:|!)|gave a wrong result|^Of .* failed\.$/, 'bad'],
   [/^faster$/, 'good'],
   [/^(no map|unclear|few rounds|skipped|not run|same|inconclusive|-)$/, 'faint'],
 ];
