@@ -2,6 +2,7 @@ package workloads
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -15,8 +16,10 @@ const onlyLocation otf2.LocationRef = 0
 func (m *mapping) anchor() string { return filepath.Join(m.folder, "archive", "traces.otf2") }
 
 func (m *mapping) makeFolder() (err error) {
-	m.folder, err = os.MkdirTemp("", "sparsetrace-idmap-")
-	return err
+	if m.folder, err = os.MkdirTemp("", "sparsetrace-idmap-"); err != nil {
+		return fmt.Errorf("make a folder in TMPDIR: %w", err)
+	}
+	return nil
 }
 
 func (m *mapping) close() {

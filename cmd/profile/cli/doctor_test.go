@@ -45,7 +45,7 @@ func fakeLibraries(t *testing.T) string {
 }
 
 func TestDoctor(t *testing.T) {
-	_, err := toolkit.Compiler(90)
+	compiler, err := toolkit.Compiler(90)
 	testneed.Missing(t, "nvrtc", err)
 	lib := fakeLibraries(t)
 	t.Setenv(asProgramVariable, "1")
@@ -54,12 +54,18 @@ func TestDoctor(t *testing.T) {
 	t.Setenv("SPARSETRACE_CACHE", t.TempDir())
 	t.Setenv("SLURM_JOB_ID", "")
 
+	lone := t.TempDir()
+	if out, err := exec.Command("cp", compiler.File, lone+"/libnvrtc.so."+compiler.Version[:2]).CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	const array = "SLURM_JOB_ID=17 SLURM_ARRAY_TASK_ID=3 SLURM_ARRAY_TASK_MIN=1 SLURM_ARRAY_TASK_MAX=7 SLURM_ARRAY_TASK_STEP=1 SLURM_ARRAY_TASK_COUNT="
+
 	for _, c := range []struct {
 		name, env, flags string
 		status           int
 		want             []string
 	}{
-		{"healthy", "SLURM_JOB_ID=17 SLURM_ARRAY_TASK_ID=3", "--strict", exitOK, []string{
+		{"healthy", array + "7", "--strict", exitOK, []string{
 			`ok libotf2 3\.\S+ /`, `ok driver for CUDA 13.0, /\S+, with 2 GPUs`, `ok cuda:0 Fake \S+GPU 0, sm_90, 80 GiB`,
 			`ok NVML driver 580.1`, `ok NVRTC 1[23]\.`, `ok CUPTI /`, `ok cuda:1 kernel`, `ok kernel cache`, `ok Slurm job 17, array task 3`,
 			`ok cuda:1 state no other process, not throttled, 1980 MHz, 41 C, 70 W, 100 MiB in use`}},
@@ -73,6 +79,9 @@ func TestDoctor(t *testing.T) {
 		{"hang", "FAKE_INIT=-2", "--timeout 1s", exitError, []string{`fault driver no answer in 1s`}},
 		{"one GPU taken", "FAKE_SECOND=46", "", exitError, []string{`ok cuda:0 kernel`, `fault cuda:1 .* another process holds`}},
 		{"no NVRTC", "SPARSETRACE_LIBNVRTC=none", "", exitError, []string{`fault NVRTC`, `ok cuda:1 state`}},
+		{"NVRTC without its built-ins", "SPARSETRACE_LIBNVRTC=" + lone, "", exitError, []string{`fault NVRTC .* cannot compile: .*builtins`}},
+		{"array with gaps", array + "3", "--strict", exitError, []string{`warning Slurm .* --task I/N`}},
+		{"no TMPDIR", "TMPDIR=/dev/null/gone", "", exitError, []string{`fault temporary files .* set TMPDIR`}},
 		{"new GPU", "FAKE_MAJOR=99", "", exitError, []string{`fault NVRTC .* newer than the toolkit .*conda install`}},
 		{"old driver", "FAKE_VERSION=11080", "", exitError, []string{`fault NVRTC .* too new for this NVIDIA driver`}},
 		{"code refused", "FAKE_LOAD=200", "", exitError, []string{`fault cuda:0 kernel .* driver's own release`}},

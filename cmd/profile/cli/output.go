@@ -30,7 +30,7 @@ type OutputFlag struct {
 
 // settleFormat lets the output's extension choose among a command's formats, unless --format was typed.
 func (f OutputFlag) settleFormat(ctx *kong.Context, format *string) {
-	named := map[string]string{".md": reports.Markdown, ".csv": reports.CSV, ".json": reports.JSON, ".html": html.Format, ".pftrace": perfetto.Format}[filepath.Ext(f.Output)]
+	named := map[string]string{".md": reports.Markdown, ".csv": reports.CSV, ".json": reports.JSON, ".html": html.Format, ".htm": html.Format, ".pftrace": perfetto.Format}[strings.ToLower(filepath.Ext(f.Output))]
 	for _, flag := range ctx.Flags() {
 		typed := slices.ContainsFunc(ctx.Path, func(step *kong.Path) bool { return step.Flag == flag })
 		if flag.Name == "format" && !typed && flag.EnumMap()[named] {

@@ -61,7 +61,7 @@ func (d Doctor) Examine(ctx context.Context) []Finding {
 			}
 		}
 	}
-	return append(append(findings, cache.findings...), slurm(driver.gpus))
+	return append(append(findings, cache.findings...), job(driver.gpus))
 }
 
 func (d Doctor) runAll(ctx context.Context, probes ...string) []result {

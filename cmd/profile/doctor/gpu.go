@@ -16,6 +16,7 @@ import (
 	"github.com/sparsetrace/sparsetrace/harness/layout"
 	"github.com/sparsetrace/sparsetrace/harness/telemetry"
 	"github.com/sparsetrace/sparsetrace/kernels/cuda/driver"
+	"github.com/sparsetrace/sparsetrace/kernels/cuda/nvrtc"
 	"github.com/sparsetrace/sparsetrace/kernels/cuda/toolkit"
 )
 
@@ -83,6 +84,9 @@ func compiler(arch int, missing Status) (Status, string) {
 		return missing, "needed on a GPU: " + err.Error()
 	}
 	text := c.Version + ", " + c.File
+	if err := nvrtc.Try(arch); err != nil {
+		return missing, fmt.Sprintf("%s cannot compile: %v; %s", text, err, nvrtcRemedy)
+	}
 	var major, minor int
 	_, _ = fmt.Sscanf(c.Version, "%d.%d", &major, &minor)
 	if version := driver.Version(); version != 0 && 1000*major+10*minor > version {

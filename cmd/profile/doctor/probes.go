@@ -13,6 +13,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/prometheus/procfs"
 
+	"github.com/sparsetrace/sparsetrace/harness/slurm"
 	"github.com/sparsetrace/sparsetrace/kernels/cuda/driver"
 	"github.com/sparsetrace/sparsetrace/kernels/cuda/nvrtc"
 	"github.com/sparsetrace/sparsetrace/kernels/cuda/toolkit"
@@ -42,6 +43,7 @@ func Serve(probe string) error {
 		r.toolkitAlone()
 	case probeCache:
 		r.check("kernel cache", cacheRemedy, cache)
+		r.check("temporary files", temporaryRemedy, temporary)
 	default:
 		ordinal, err := strconv.Atoi(strings.TrimPrefix(probe, probeGPU))
 		if err != nil {
@@ -105,10 +107,21 @@ func cache() (Status, string) {
 		english.Plural(kernels, "entry", "entries"), humanize.IBytes(uint64(size)), humanize.IBytes(nvrtc.CacheLimit), dir)
 }
 
-func slurm(gpus int) Finding {
+const temporaryRemedy = "set TMPDIR to a folder that can be written"
+
+func temporary() (Status, string) {
+	dir, err := os.MkdirTemp("", "sparsetrace-doctor-")
+	if err != nil {
+		return Fault, fmt.Sprintf("%v; %s", err, temporaryRemedy)
+	}
+	_ = os.Remove(dir) // it is empty
+	return OK, os.TempDir()
+}
+
+func job(gpus int) Finding {
 	f := Finding{"Slurm", Note, "not in a job"}
-	if job := os.Getenv("SLURM_JOB_ID"); job != "" {
-		f.Status, f.Text = OK, "job "+job
+	if id := os.Getenv("SLURM_JOB_ID"); id != "" {
+		f.Status, f.Text = OK, "job "+id
 		for _, detail := range [][2]string{
 			{"array task", "SLURM_ARRAY_TASK_ID"}, {"partition", "SLURM_JOB_PARTITION"},
 			{"nodes", "SLURM_JOB_NODELIST"}, {"tasks", "SLURM_NTASKS"},
@@ -120,6 +133,9 @@ func slurm(gpus int) Finding {
 		if gpus == 0 {
 			f.Status = Note
 			f.Text += "; for a GPU, ask for one with --gpus-per-task=1 and start profile through srun"
+		}
+		if _, err := slurm.Current(); err != nil {
+			f.Status, f.Text = Warning, fmt.Sprintf("%s; a run needs --task I/N, since %v", f.Text, err)
 		}
 	} else if _, err := exec.LookPath("srun"); err == nil && gpus == 0 {
 		f.Text += "; to examine a GPU node, run `srun --gpus=1 profile doctor`"

@@ -61,6 +61,16 @@ func openLibrary(arch int) (*library, error) {
 	return l, nil
 }
 
+// Try compiles an empty kernel for arch, which may be [toolkit.AnyArch], past the cache.
+// A copy that lacks its library of built-ins loads, and fails only then.
+func Try(arch int) error {
+	l, err := openLibrary(arch)
+	if err == nil {
+		_, _, err = l.compile([]buildcache.File{{Name: "empty.cu", Text: "__global__ void empty() {}"}}, nil, nil)
+	}
+	return err
+}
+
 func (l *library) check(call string, r result) error {
 	if r == 0 {
 		return nil
