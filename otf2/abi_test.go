@@ -98,6 +98,7 @@ func TestConstantsAndLayouts(t *testing.T) {
 	header(t)
 	var claims []string
 	for c, value := range map[string]uint64{
+		"OTF2_ERROR_EDQUOT": capi.CodeQuota, "OTF2_ERROR_EFBIG": capi.CodeTooLarge, "OTF2_ERROR_ENOSPC": capi.CodeNoSpace,
 		"OTF2_FILEMODE_WRITE": capi.FileModeWrite, "OTF2_SUBSTRATE_POSIX": capi.SubstratePOSIX,
 		"OTF2_SUBSTRATE_NONE": capi.SubstrateNone, "OTF2_COMPRESSION_NONE": capi.CompressionNone,
 		"OTF2_CHUNK_SIZE_MIN": capi.MinChunk, "OTF2_CHUNK_SIZE_MAX": capi.MaxChunk, "OTF2_FLUSH": capi.Flush,

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+
+	"github.com/sparsetrace/sparsetrace/otf2/internal/capi"
 )
 
 // faults collects what is wrong with an archive.
@@ -35,7 +37,12 @@ func (d *Definitions) faults() faults {
 	if d.Locations.Len() == 0 {
 		c.addf("there are no locations")
 	}
-	records := d.records(noText)
+	records := d.records(func(text string) StringRef {
+		if err := capi.CheckText(text); err != nil {
+			c.faults = append(c.faults, err)
+		}
+		return NoString
+	})
 	if err := d.checkLimits(records); err != nil {
 		c.faults = append(c.faults, err)
 	}

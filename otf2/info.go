@@ -51,6 +51,11 @@ func (info *Info) check() error {
 		}
 		size += len(name) + len(value) + 2
 	}
+	for _, text := range slices.AppendSeq([]string{info.Creator, info.Description, info.Machine}, maps.Values(info.Properties)) {
+		if err := capi.CheckText(text); err != nil {
+			return err
+		}
+	}
 	if size > MaxInfoBytes {
 		return fmt.Errorf("the description and properties take %d bytes, over the limit of %d", size, MaxInfoBytes)
 	}
@@ -58,7 +63,7 @@ func (info *Info) check() error {
 }
 
 func (info *Info) writeInfo(archive uintptr) error {
-	c := calls{info.check()}
+	c := calls{}
 	c.do(setCreator, archive, info.Creator)
 	c.do(setDescription, archive, info.Description)
 	c.do(setMachine, archive, info.Machine)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"sync"
@@ -186,12 +187,16 @@ func (w *Writer) LinkEvents(location LocationRef, r *Reader, source LocationRef)
 }
 
 // Close ends all EventWriters, writes the definitions, reads them back, and
-// moves the archive into place. If it fails, it leaves nothing behind.
+// moves the archive into place. After a fault in the definitions, markers or properties, w
+// stays open, to be mended or discarded. Any other failure leaves nothing behind.
 func (w *Writer) Close() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.staged == "" {
 		return errClosed
+	}
+	if err := cmp.Or(w.Check(), cmp.Or(w.Markers.faults(&w.Definitions)...), w.Info.check()); err != nil {
+		return fmt.Errorf("otf2: write %s: %w", w.target.anchor(), err)
 	}
 	defer w.discard()
 	for _, step := range []func() error{w.finishEvents, w.writeDefinitions, w.closeArchive, w.verify} {
@@ -240,12 +245,10 @@ func (w *Writer) closeArchive() error {
 
 // finishEvents gives every location an event file and a count, and the clock its range.
 func (w *Writer) finishEvents() error {
-	if err := cmp.Or(w.Check(), cmp.Or(w.Markers.faults(&w.Definitions)...)); err != nil {
-		return err
-	}
 	if err := w.open(safeChunk); err != nil {
 		return err
 	}
+	earliest, latest := uint64(math.MaxUint64), uint64(0)
 	for ref := range w.Locations.All() {
 		state, _ := w.state(ref)
 		if !state.linked {
@@ -257,10 +260,14 @@ func (w *Writer) finishEvents() error {
 				return fmt.Errorf("location %d: %w", ref, err)
 			}
 			if state.count = e.count; e.count > 0 {
-				w.Clock = w.Clock.Covering(correctedRange(e.first, e.last, state.offsets))
+				first, last := correctedRange(e.first, e.last, state.offsets)
+				earliest, latest = min(earliest, first), max(latest, last)
 			}
 		}
 		w.Locations.Update(ref, func(l *Location) { l.Events = state.count })
+	}
+	if earliest <= latest {
+		w.Clock = w.Clock.Covering(earliest, latest)
 	}
 	return closeEvtFiles.Do(w.archive)
 }

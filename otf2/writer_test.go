@@ -144,10 +144,28 @@ func TestBadDefinitionsAreNotWritten(t *testing.T) {
 			w.Thread()
 			spoil(w)
 			otf2test.WantError(t, errors.Unwrap(w.Close()), want)
+			w.Discard()
 			wantFiles(t, w.Anchor)
 		})
 	}
 	otf2test.WantError(t, otf2test.New(t).Close(), "no locations")
+}
+
+func TestASlipInTheDefinitionsCostsNoEvent(t *testing.T) {
+	w := otf2test.New(t)
+	region := w.Region("a\x00")
+	for _, time := range []uint64{0, 100} { // a range of 0 to 0 is a range too
+		_, events := w.Thread()
+		otf2test.Must(t, events.Enter(time, region), events.Leave(2*time, region))
+	}
+	w.Properties["app::version"], w.Description, w.Clock = "1", "\x00", otf2.Clock{Resolution: 1}
+	otf2test.WantError(t, w.Close(), "NUL")
+	w.Regions.Update(region, func(r *otf2.Region) { *r = otf2.Region{Name: "a"} })
+	otf2test.WantError(t, w.Close(), "app::version")
+	clear(w.Properties)
+	otf2test.WantError(t, w.Close(), "NUL")
+	w.Description = ""
+	otf2test.Must(t, w.Close(), otf2.Validate(w.Anchor))
 }
 
 func TestLargeDefinitionsFit(t *testing.T) {

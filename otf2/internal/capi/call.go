@@ -1,6 +1,8 @@
 package capi
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"reflect"
@@ -77,7 +79,7 @@ func (f *Func) Call(args ...any) (uintptr, error) {
 		case v.Kind() == reflect.String:
 			text, err := unix.BytePtrFromString(v.String())
 			if err != nil {
-				return 0, fmt.Errorf("text %.40q holds a NUL byte", v.String())
+				return 0, CheckText(v.String())
 			}
 			texts = append(texts, text)
 			words[i] = reflect.ValueOf(text).Pointer()
@@ -93,6 +95,14 @@ func (f *Func) Call(args ...any) (uintptr, error) {
 
 // Do calls a function that returns an OTF2_ErrorCode.
 func (f *Func) Do(args ...any) error { return Status(f.Call(args...)) }
+
+// CheckText returns an error if C cannot be given the text.
+func CheckText(text string) error {
+	if strings.ContainsRune(text, 0) {
+		return fmt.Errorf("text %.40q holds a NUL byte", text)
+	}
+	return nil
+}
 
 // New calls a function that returns a handle, or NULL on failure.
 func (f *Func) New(args ...any) (uintptr, error) {
@@ -119,6 +129,16 @@ var (
 
 // CodeAbort is reported just before libotf2 calls abort. The other negative codes are warnings.
 const CodeAbort = -2
+
+// The codes that say that a file has no room.
+const (
+	CodeQuota    = 18
+	CodeTooLarge = 21
+	CodeNoSpace  = 48
+)
+
+// errnos lets callers match those, and names the first: libotf2 calls it "reserved".
+var errnos = map[int32]error{CodeQuota: unix.EDQUOT, CodeTooLarge: unix.EFBIG, CodeNoSpace: unix.ENOSPC}
 
 func takeReport() error {
 	if unreported.Load() == 0 {
@@ -148,7 +168,8 @@ func captureErrors() {
 		}
 		if code > 0 {
 			// The first report is the cause; the callers above it add only echoes.
-			report := fmt.Errorf("%s (%s)", strings.ToLower(describe(code)), strings.TrimRight(message, ".!"))
+			cause := cmp.Or(errnos[code], errors.New(strings.ToLower(describe(code))))
+			report := fmt.Errorf("%w (%s)", cause, strings.TrimRight(message, ".!"))
 			if _, later := reports.LoadOrStore(unix.Gettid(), report); !later {
 				unreported.Add(1)
 			}
