@@ -23,19 +23,26 @@ func WriteRegions(w io.Writer, rows []regions.Row, format string) error {
 func (p regionProfile) sections() []section {
 	total := 0.0
 	for _, row := range p.Regions {
-		total += float64(row.ExclusiveNS)
+		total += float64(max(row.ExclusiveNS, 0))
 	}
 	t := &table{names: 1, header: []string{"region", "calls", "inclusive", "exclusive", "share"}}
+	s := section{table: t}
+	known := func(ns regions.Time, text string) string {
+		if ns == regions.Unknown {
+			s.lines, text = []string{"A time shown as - depends on a span that has only one end. Shares are of the known times."}, absent
+		}
+		return text
+	}
 	for _, row := range p.Regions {
 		t.rows = append(t.rows, []string{
 			row.Region,
 			humanize.Comma(int64(row.Calls)),
-			duration(float64(row.InclusiveNS)),
-			duration(float64(row.ExclusiveNS)),
-			percent(float64(row.ExclusiveNS) / max(total, 1)),
+			known(row.InclusiveNS, duration(float64(row.InclusiveNS))),
+			known(row.ExclusiveNS, duration(float64(row.ExclusiveNS))),
+			known(row.ExclusiveNS, percent(float64(row.ExclusiveNS)/max(total, 1))),
 		})
 	}
-	return []section{{table: t}}
+	return []section{s}
 }
 
 func (p regionProfile) records() [][]string {

@@ -41,6 +41,7 @@ const (
 	ParamOperation = "callsite id"
 	ParamWarmUp    = "warm-up" // present only on what is not a sample
 	ParamRepeats   = "repeats" // runs of the operation in this span; absent means one
+	ParamUnended   = "unended" // given, just before its Leave, to a span that the program did not end
 )
 
 // Workloads that the harness adds to every worker to measure the machine and itself.

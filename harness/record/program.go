@@ -13,9 +13,6 @@ import (
 	"github.com/sparsetrace/sparsetrace/otf2"
 )
 
-// paramUnended is given, just before its Leave, to a span that the program did not end.
-const paramUnended = "unended"
-
 // A Program is the trace of this process, open for writing. It is given one whole
 // location at a time, so that libotf2 holds the events of only one.
 type Program struct {
@@ -56,7 +53,7 @@ func (p *Program) WriteLane(events iter.Seq[Event]) {
 	defer t.close()
 	end := func(e Event) {
 		if t.advance(e.Time); e.Unended {
-			t.number(paramUnended, 1)
+			t.number(layout.ParamUnended, 1)
 		}
 		t.leave(e.Time)
 	}

@@ -30,7 +30,7 @@ type lanes struct {
 
 	mu      sync.Mutex // taken before that of a lane
 	all     []*lane
-	owned   map[uintptr]*lane
+	owned   map[int64]*lane
 	few     int
 	search  int // where the last search for an idle lane ended
 	refused int
@@ -41,11 +41,11 @@ type lanes struct {
 }
 
 func (ls *lanes) start(s *spool, gpu *launches) {
-	ls.owned, ls.few, ls.writer, ls.gpu = map[uintptr]*lane{}, max(16, 2*runtime.GOMAXPROCS(0)), startWriter(s), gpu
+	ls.owned, ls.few, ls.writer, ls.gpu = map[int64]*lane{}, max(16, 2*runtime.GOMAXPROCS(0)), startWriter(s), gpu
 }
 
 // acquire returns the lane of goroutine g, locked, or nil if it can have none.
-func (ls *lanes) acquire(g uintptr) *lane {
+func (ls *lanes) acquire(g int64) *lane {
 	const golden = 0x9e3779b97f4a7c15
 	slot := &ls.recent[uint64(g)*golden>>(64-recentBits)]
 	if l := slot.Load(); l != nil {
@@ -115,8 +115,8 @@ func (ls *lanes) stop() (open int, missing error) {
 		missing = fmt.Errorf("%d spans are left out, because %d other goroutines had one open", ls.refused, maxLocations)
 	}
 	if cuts > 0 {
-		missing = errors.Join(missing, fmt.Errorf("the times are wrong of %s marked unended: the spans of a goroutine must all end, the innermost first",
-			english.Plural(cuts, "span", "")))
+		missing = errors.Join(missing, fmt.Errorf("the times are wrong of %s marked unended: the spans of a goroutine must all end, the innermost first, and at most %d be open",
+			english.Plural(cuts, "span", ""), maxDepth))
 	}
 	return open, errors.Join(missing, ls.writer.stop())
 }
@@ -127,8 +127,8 @@ func (ls *lanes) ties(tag int) bool {
 	return tag > 0 && number < len(ls.all) && ls.all[number].stored.tied
 }
 
-func (ls *lanes) write(out *record.Program) {
+func (ls *lanes) write(out *record.Program, until int64) {
 	for number, l := range ls.all {
-		out.WriteLane(ls.writer.replay(&l.stored, number<<laneShift))
+		out.WriteLane(ls.writer.replay(&l.stored, number<<laneShift, until))
 	}
 }

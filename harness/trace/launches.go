@@ -113,18 +113,18 @@ func (l *launches) store(records []activity.Record) {
 	}
 }
 
-// write adds the streams to out. ties says which tags hold.
-func (l *launches) write(out *record.Program, ties func(tag int) bool) {
+// write adds the streams to out, up to a time. ties says which tags hold.
+func (l *launches) write(out *record.Program, until int64, ties func(tag int) bool) {
 	for _, id := range slices.SortedFunc(maps.Keys(l.streams), func(a, b streamID) int {
 		return cmp.Or(a.device-b.device, a.context-b.context, a.stream-b.stream)
 	}) {
 		gpu, _ := driver.Describe(id.device) // a GPU with no name still has its launches
 		gpu.Ordinal = id.device
-		out.WriteStream(gpu, id.context, id.stream, inOrder(l.replay(*l.streams[id], ties)))
+		out.WriteStream(gpu, id.context, id.stream, inOrder(l.replay(*l.streams[id], until, ties)))
 	}
 }
 
-func (l *launches) replay(stream chain, ties func(tag int) bool) iter.Seq[activity.Record] {
+func (l *launches) replay(stream chain, until int64, ties func(tag int) bool) iter.Seq[activity.Record] {
 	return func(yield func(activity.Record) bool) {
 		var r activity.Record
 		others := otherColumns(&r)
@@ -136,7 +136,7 @@ func (l *launches) replay(stream chain, ties func(tag int) bool) iter.Seq[activi
 			if !ties(r.Operation) {
 				r.Operation = 0
 			}
-			if !yield(r) {
+			if r.Start <= until && !yield(r) {
 				return
 			}
 		}

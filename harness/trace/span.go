@@ -4,6 +4,8 @@ import (
 	"runtime"
 	"sync"
 
+	"github.com/petermattis/goid"
+
 	"github.com/sparsetrace/sparsetrace/harness/activity/cupti"
 	"github.com/sparsetrace/sparsetrace/harness/clock"
 )
@@ -27,7 +29,7 @@ func Begin(name string) Span {
 	if t == nil {
 		return Span{}
 	}
-	l := t.lanes.acquire(goroutine())
+	l := t.lanes.acquire(goid.Get())
 	if l == nil {
 		return Span{}
 	}
@@ -69,14 +71,11 @@ func (s Span) End() {
 	l.add(ends, now)
 }
 
-// goroutine returns a number that no other live goroutine has.
-func goroutine() uintptr
-
 // A lane is a row of nested spans: a location of the trace. It belongs to one
 // goroutine for at least as long as that has a span open.
 type lane struct {
 	mu     sync.Mutex
-	owner  uintptr
+	owner  int64 // a goroutine's id, which unlike its address is never used again
 	open   []int // ids, from the outermost span in
 	lastID int
 	cuts   int     // spans that it has ended for the program
@@ -119,7 +118,7 @@ func (l *lane) untag(n int) {
 	if l.tagger == nil {
 		return
 	}
-	if goroutine() != l.owner {
+	if goid.Get() != l.owner {
 		l.untied = true
 		return
 	}

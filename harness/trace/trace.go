@@ -14,10 +14,13 @@ import (
 	"fmt"
 	"io/fs"
 	"log"
+	"math"
 	"os"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
+	"syscall"
+	"time"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -116,7 +119,9 @@ func (t *Trace) finish() error {
 		warn("Close has ended " + english.Plural(open, "span", "") + " that the program had not")
 	}
 	if t.gpu != nil {
-		missing = errors.Join(missing, t.gpu.stop())
+		if missing = errors.Join(missing, t.gpu.stop()); len(t.gpu.streams) == 0 {
+			warn("CUPTI saw no launch; if there were some, `profile doctor` says whether it suits this GPU")
+		}
 	} else if t.noGPU != nil {
 		notes = append(notes, noLaunches+t.noGPU.Error())
 	} else if cudaIsLoaded() {
@@ -126,33 +131,49 @@ func (t *Trace) finish() error {
 		notes = append(notes, missing.Error())
 	}
 
-	err := t.write(t.dir, notes)
+	return errors.Join(t.save(notes), missing)
+}
+
+// save writes the trace. The recording cannot be made again, so it goes wherever there
+// is room, and failing that, as much of its beginning as fits.
+func (t *Trace) save(notes []string) error {
+	length := time.Duration(clock.Now() - t.start)
+	err := t.write(t.dir, math.MaxInt64, notes)
 	if err == nil {
-		return missing
+		return nil
 	}
-	// The recording cannot be made again, so it goes wherever there is room.
 	parent := os.TempDir()
 	if errors.Is(err, fs.ErrExist) {
 		parent = t.dir // another process has written there since Start
 	}
-	if spare, failure := os.MkdirTemp(parent, "trace-"); failure == nil && t.write(spare, notes) == nil {
-		err = fmt.Errorf("%w; the trace is in %s instead", err, spare)
+	if spare, failure := os.MkdirTemp(parent, "trace-"); failure == nil && t.write(spare, math.MaxInt64, notes) == nil {
+		return fmt.Errorf("%w; the trace is in %s instead", err, spare)
 	} else if failure == nil {
 		_ = os.Remove(spare)
 	}
-	return errors.Join(err, missing)
+	for failure, part := err, length/2; lacksRoom(failure) && part > 0; part /= 2 {
+		note := fmt.Sprintf("the trace holds only the first %v of %v", part, length)
+		if failure = t.write(t.dir, t.start+int64(part), append(notes, note)); failure == nil {
+			return fmt.Errorf("%w; %s", err, note)
+		}
+	}
+	return err
 }
 
-// write turns the spool into an archive in dir, or leaves nothing there.
-func (t *Trace) write(dir string, notes []string) error {
+func lacksRoom(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG)
+}
+
+// write turns the spool up to a time into an archive in dir, or leaves nothing there.
+func (t *Trace) write(dir string, until int64, notes []string) error {
 	out, err := record.CreateProgram(dir, t.start)
 	if err != nil {
 		return err
 	}
 	defer out.Discard()
-	t.lanes.write(out)
+	t.lanes.write(out, until)
 	if t.gpu != nil {
-		t.gpu.write(out, t.lanes.ties)
+		t.gpu.write(out, until, t.lanes.ties)
 	}
 	if err := t.spool.readErr; err != nil {
 		return err

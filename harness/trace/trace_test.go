@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -262,7 +263,7 @@ func TestTooManyGoroutinesAreReported(t *testing.T) {
 	otf2test.Must(t, err)
 	defer s.close()
 	ls.start(s, nil)
-	for g := range uintptr(maxLocations + 2) {
+	for g := range int64(maxLocations + 2) {
 		if l := ls.acquire(g + 1); l != nil {
 			l.open = append(l.open, 1)
 			l.mu.Unlock()
@@ -287,6 +288,23 @@ func TestADiskThatWasFullCostsOnlyTheRest(t *testing.T) {
 	otf2test.Check(t, tr.anchor())
 	if got := spansOf(t, tr.anchor()); len(got) < 1000 || len(got) >= spans || outline(got[:2]) != "outer! outer/x" {
 		t.Errorf("%d spans", len(got))
+	}
+}
+
+func TestADiskThatIsFullAtTheEndTakesTheBeginning(t *testing.T) {
+	tr := startTrace(t)
+	const spans = 200_000
+	for range spans {
+		Begin("x").End()
+	}
+	var limit syscall.Rlimit
+	otf2test.Must(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit), syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 2 << 20, Max: limit.Max}))
+	err := tr.Close()
+	otf2test.Must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit))
+	otf2test.WantError(t, err, "holds only the first")
+	otf2test.Must(t, otf2.Validate(tr.anchor()))
+	if got := calls(t, tr.anchor())["x"]; got >= spans || !strings.Contains(open(t, tr.anchor()).Description, "holds only the first") {
+		t.Errorf("%d spans, and the description %q", got, open(t, tr.anchor()).Description)
 	}
 }
 
@@ -341,10 +359,38 @@ func BenchmarkSpan(b *testing.B) {
 	})
 }
 
-func TestGoroutinesAreToldApart(t *testing.T) {
-	mine, theirs := goroutine(), make(chan uintptr)
-	go func() { theirs <- goroutine() }()
-	if other := <-theirs; other == mine || goroutine() != mine {
-		t.Errorf("this goroutine was %#x and is %#x, and another is %#x", mine, goroutine(), other)
+func TestAGoroutineInheritsNoSpanFromOneThatHasEnded(t *testing.T) {
+	tr := startTrace(t)
+	var handed []Span
+	for range 100 {
+		var one sync.WaitGroup
+		one.Go(func() { handed = append(handed, Begin("x")) })
+		one.Wait()
+	}
+	for _, s := range handed {
+		s.End()
+	}
+	otf2test.Must(t, tr.Close())
+	if got := outline(spansOf(t, tr.anchor())); got != strings.TrimSpace(strings.Repeat("x ", 100)) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestASpanThatWasNotEndedGetsNoTime(t *testing.T) {
+	tr := startTrace(t)
+	outer, around := Begin("outer"), Begin("around")
+	Begin("leak")
+	Begin("inner").End()
+	around.End()
+	outer.End()
+	otf2test.WantError(t, tr.Close(), "unended")
+	rows, err := regions.Read(tr.anchor())
+	otf2test.Must(t, err)
+	got := map[string][2]bool{}
+	for _, row := range rows {
+		got[row.Region] = [2]bool{row.InclusiveNS != regions.Unknown, row.ExclusiveNS != regions.Unknown}
+	}
+	if want := map[string][2]bool{"outer": {true, true}, "around": {true, false}, "leak": {}, "inner": {true, true}}; !maps.Equal(got, want) {
+		t.Errorf("the known times are %v, want %v", got, want)
 	}
 }

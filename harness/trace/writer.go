@@ -103,13 +103,15 @@ func (w *writer) stop() error {
 	return w.names.overflow("spans")
 }
 
-// replay returns the events of a lane whose ids follow lastID.
-func (w *writer) replay(l *storedLane, lastID int) iter.Seq[record.Event] {
+// replay returns the events of a lane whose ids follow lastID, up to a time.
+func (w *writer) replay(l *storedLane, lastID int, until int64) iter.Seq[record.Event] {
 	return func(yield func(record.Event) bool) {
 		var time int64
 		for row := range w.spool.rows(l.chain, 2) {
 			code := row[0]
-			time += row[1]
+			if time += row[1]; time > until {
+				return
+			}
 			e := record.Event{Time: time, Unended: code == int64(isCut)}
 			if code >= int64(begins) {
 				e.Begins, e.Name = true, w.names.list[code-int64(begins)]

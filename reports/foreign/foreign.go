@@ -23,19 +23,11 @@ type Report struct {
 	Events      uint64 `json:"events"`
 	DurationNS  *int64 `json:"duration_ns"`
 
-	Regions  []Region       `json:"regions"`
+	Regions  []regions.Row  `json:"regions"`
 	Metrics  []Metric       `json:"metrics"`
 	Mappings []MappingTable `json:"mapping_tables"`
 
 	Faults []string `json:"faults"` // spans that do not nest or end
-}
-
-// A Region is a [regions.Row] whose times are nil where the trace does not determine them.
-type Region struct {
-	Region      string `json:"region"`
-	Calls       uint64 `json:"calls"`
-	InclusiveNS *int64 `json:"inclusive_ns"`
-	ExclusiveNS *int64 `json:"exclusive_ns"`
 }
 
 // A MappingTable translates one kind of a location's ids.
@@ -57,7 +49,7 @@ func Read(anchor string) (*Report, error) {
 		Format: "sparsetrace-trace", Version: 1,
 		Creator: r.Creator, Description: r.Description,
 		OTF2: fmt.Sprintf("%d.%d.%d", r.Version[0], r.Version[1], r.Version[2]), Locations: r.Locations.Len(),
-		Regions: []Region{}, Metrics: []Metric{}, Mappings: []MappingTable{}, Faults: []string{},
+		Regions: []regions.Row{}, Metrics: []Metric{}, Mappings: []MappingTable{}, Faults: []string{},
 	}
 	if length, ok := r.Clock.Duration(r.Clock.Length); ok {
 		report.DurationNS = new(length.Nanoseconds())
@@ -86,17 +78,7 @@ func (r *Report) addRegions(trace *otf2.Reader) error {
 	if err != nil {
 		return err
 	}
-	r.Faults = append(r.Faults, profile.Faults...)
-	for _, row := range profile.Rows {
-		region := Region{Region: row.Region, Calls: row.Calls}
-		if !profile.Unknown[row.Region].Inclusive {
-			region.InclusiveNS = &row.InclusiveNS
-		}
-		if !profile.Unknown[row.Region].Exclusive {
-			region.ExclusiveNS = &row.ExclusiveNS
-		}
-		r.Regions = append(r.Regions, region)
-	}
+	r.Faults, r.Regions = append(r.Faults, profile.Faults...), append(r.Regions, profile.Rows...)
 	return nil
 }
 

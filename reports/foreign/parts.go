@@ -13,7 +13,6 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/sparsetrace/sparsetrace/reports"
-	"github.com/sparsetrace/sparsetrace/reports/regions"
 )
 
 const absent = "-"
@@ -31,27 +30,10 @@ func (r *Report) Parts() []reports.Part {
 }
 
 func (r *Report) regionPart() reports.Part {
-	rows := make([]regions.Row, len(r.Regions))
-	for i, region := range r.Regions {
-		rows[i] = regions.Row{Region: region.Region, Calls: region.Calls, InclusiveNS: *cmp.Or(region.InclusiveNS, new(int64)), ExclusiveNS: *cmp.Or(region.ExclusiveNS, new(int64))}
-	}
-	part := reports.RegionParts(rows)[0]
+	part := reports.RegionParts(r.Regions)[0]
 	part.Title = "Regions"
-	const inclusive, exclusive, share = 2, 3, 4
-	unknown := false
-	for i, region := range r.Regions {
-		if region.InclusiveNS == nil {
-			part.Rows[i][inclusive] = absent
-		}
-		if region.ExclusiveNS == nil {
-			part.Rows[i][exclusive], part.Rows[i][share], unknown = absent, absent, true
-		}
-	}
 	if len(r.Faults) > 0 {
-		part.Lines = append([]string{"Not all spans nest and end. Where two overlap, the later one has the exclusive time."}, r.Faults...)
-	}
-	if unknown {
-		part.Lines = append(part.Lines, "A time shown as - depends on a span that has only one end. Shares are of the known times.")
+		part.Lines = slices.Concat([]string{"Not all spans nest and end. Where two overlap, the later one has the exclusive time."}, r.Faults, part.Lines)
 	}
 	return orNone(part)
 }
@@ -138,7 +120,7 @@ func (r *Report) records() (records [][]any) {
 	}
 	add(header)
 	for _, x := range r.Regions {
-		add(map[string]any{"section": "region", "name": x.Region, "calls": x.Calls, "inclusive_ns": optional(x.InclusiveNS), "exclusive_ns": optional(x.ExclusiveNS)})
+		add(map[string]any{"section": "region", "name": x.Region, "calls": x.Calls, "inclusive_ns": x.InclusiveNS, "exclusive_ns": x.ExclusiveNS})
 	}
 	for _, m := range r.Metrics {
 		add(map[string]any{

@@ -19,7 +19,7 @@ const (
 type total struct {
 	calls, inclusive, exclusive uint64
 	open, since                 uint64 // the spans of this name on the stack, and the start of the first
-	unknown                     Unknown
+	unknown                     unknown
 }
 
 // A frame is an open span.
@@ -67,9 +67,9 @@ func (p *profiler) location(r *otf2.Reader, location otf2.LocationRef) (faults [
 	}
 	for _, open := range p.stack {
 		p.faults[neverLeft] = fmt.Sprintf("region %q is entered and never left", p.text[open.name])
-		p.totals[open.name].open, p.totals[open.name].unknown = 0, Unknown{true, true}
+		p.totals[open.name].open, p.totals[open.name].unknown = 0, unknown{true, true}
 		for name := range open.hid {
-			p.totals[name].unknown.Exclusive = true
+			p.totals[name].unknown.exclusive = true
 		}
 	}
 	for _, fault := range p.faults {
@@ -154,9 +154,9 @@ func (p *profiler) leaveOutOfTurn(t otf2.Transition) error {
 			p.faults[neverEntered] = fmt.Sprintf("tick %d: region %q is left but was not entered", t.Time, p.text[name])
 		}
 		p.totals[name].calls++
-		p.totals[name].unknown = Unknown{true, true}
+		p.totals[name].unknown = unknown{true, true}
 		for _, open := range p.stack {
-			p.totals[open.name].unknown.Exclusive = true
+			p.totals[open.name].unknown.exclusive = true
 		}
 		return nil
 	}

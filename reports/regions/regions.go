@@ -4,11 +4,13 @@ package regions
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math/bits"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -23,10 +25,33 @@ type Row struct {
 
 	// InclusiveNS is the time during which the region was open. The time of a
 	// recursive call is part of its caller's, and is not counted again.
-	InclusiveNS int64 `json:"inclusive_ns"`
+	InclusiveNS Time `json:"inclusive_ns"`
 
 	// ExclusiveNS is the time during which it was the innermost open region.
-	ExclusiveNS int64 `json:"exclusive_ns"`
+	ExclusiveNS Time `json:"exclusive_ns"`
+}
+
+// A Time is in nanoseconds.
+type Time int64
+
+// Unknown is a time that the trace does not determine.
+const Unknown Time = -1
+
+// String returns the number, or nothing if it is unknown.
+func (t Time) String() string {
+	if t == Unknown {
+		return ""
+	}
+	return strconv.FormatInt(int64(t), 10)
+}
+
+// MarshalJSON gives null for an unknown time.
+func (t Time) MarshalJSON() ([]byte, error) { return []byte(cmp.Or(t.String(), "null")), nil }
+
+// UnmarshalJSON is the inverse of MarshalJSON.
+func (t *Time) UnmarshalJSON(data []byte) error {
+	*t = Unknown // which null leaves as it is
+	return json.Unmarshal(data, (*int64)(t))
 }
 
 // maxReaders bounds memory: each open location holds about three chunks.
@@ -36,15 +61,9 @@ const maxReaders = 8
 type Profile struct {
 	Rows []Row // for each name that is entered or left, by falling exclusive time
 
-	// Unknown says which times of a region the trace does not determine. They are 0 in its Row.
-	Unknown map[string]Unknown
-
 	// Faults describes the first span of each sort that does not nest or end, on the longest location that has one.
 	Faults []string
 }
-
-// Unknown marks the times of a Row that cannot be known.
-type Unknown struct{ Inclusive, Exclusive bool }
 
 // Read returns a row for each region name that the trace at anchor enters,
 // by falling exclusive time. Spans that do not nest or do not end are an error.
@@ -75,28 +94,31 @@ var ErrIrregular = errors.New("its spans do not all nest and end")
 // Survey returns the profile of a trace. Where spans overlap, the one entered
 // last is the innermost. A span that lacks its Enter or Leave counts as a call,
 // and leaves unknown the times of its region, and the exclusive time of those
-// that it may have hidden.
+// that it may have hidden. So does a span that package trace has marked unended.
 func Survey(r *otf2.Reader) (Profile, error) {
 	n := newNames(r)
 	totals, faults, err := profileAll(r, n)
+	if err == nil {
+		err = markUnended(r, n, totals)
+	}
 	if err != nil {
 		return Profile{}, err
 	}
-	p := Profile{Unknown: map[string]Unknown{}, Faults: faults}
+	p := Profile{Faults: faults}
 	for i, t := range totals {
-		if t.unknown != (Unknown{}) {
-			p.Unknown[n.text[i]] = t.unknown
-			if t.exclusive = 0; t.unknown.Inclusive {
-				t.inclusive = 0
-			}
-		}
 		inclusive, fits := r.Clock.Duration(t.inclusive)
 		exclusive, _ := r.Clock.Duration(t.exclusive) // it is no larger
-		if !fits {
+		row := Row{n.text[i], t.calls, Time(inclusive), Time(exclusive)}
+		if t.unknown.exclusive {
+			row.ExclusiveNS = Unknown
+		}
+		if t.unknown.inclusive {
+			row.InclusiveNS = Unknown
+		} else if !fits {
 			return Profile{}, errOverflow
 		}
 		if t.calls > 0 {
-			p.Rows = append(p.Rows, Row{n.text[i], t.calls, inclusive.Nanoseconds(), exclusive.Nanoseconds()})
+			p.Rows = append(p.Rows, row)
 		}
 	}
 	slices.SortFunc(p.Rows, func(a, b Row) int {
@@ -173,6 +195,9 @@ func profileAll(r *otf2.Reader, n *names) ([]total, []string, error) {
 	return sum, nil, nil
 }
 
-func (u Unknown) or(v Unknown) Unknown {
-	return Unknown{u.Inclusive || v.Inclusive, u.Exclusive || v.Exclusive}
+// unknown marks the times of a region that cannot be known.
+type unknown struct{ inclusive, exclusive bool }
+
+func (u unknown) or(v unknown) unknown {
+	return unknown{u.inclusive || v.inclusive, u.exclusive || v.exclusive}
 }

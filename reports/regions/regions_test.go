@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -73,26 +72,16 @@ func survey(t *testing.T, anchor string) Profile {
 }
 
 func TestIrregularSpans(t *testing.T) {
-	both, exclusive := Unknown{true, true}, Unknown{Exclusive: true}
-	for script, want := range map[string]Profile{
-		"+m@0 +a@1 +b@3 -a@7 -b@15 -m@31": {Rows: []Row{{"m", 1, 31, 17}, {"b", 1, 12, 12}, {"a", 1, 6, 2}}},
-		"+m@0 +a@1 -a@3":                  {Rows: []Row{{"a", 1, 2, 2}, {"m", 1, 0, 0}}, Unknown: map[string]Unknown{"m": both}},
+	for script, want := range map[string][]Row{
+		"+m@0 +a@1 +b@3 -a@7 -b@15 -m@31": {{"m", 1, 31, 17}, {"b", 1, 12, 12}, {"a", 1, 6, 2}},
+		"+m@0 +a@1 -a@3":                  {{"a", 1, 2, 2}, {"m", 1, Unknown, Unknown}},
 		// Had u ended early, b would have been innermost, and then m; a never.
-		"+m@0 +a@1 +b@3 +u@7 -a@15 -b@31 -m@63": {
-			Rows:    []Row{{"a", 1, 14, 2}, {"b", 1, 28, 0}, {"m", 1, 63, 0}, {"u", 1, 0, 0}},
-			Unknown: map[string]Unknown{"u": both, "b": exclusive, "m": exclusive},
-		},
+		"+m@0 +a@1 +b@3 +u@7 -a@15 -b@31 -m@63": {{"a", 1, 14, 2}, {"b", 1, 28, Unknown}, {"m", 1, 63, Unknown}, {"u", 1, Unknown, Unknown}},
 		// The span that covered a is left after all, but not the one above it.
-		"+a@0 +b@1 -a@3 +u@7 -b@15": {
-			Rows:    []Row{{"a", 1, 3, 1}, {"b", 1, 14, 0}, {"u", 1, 0, 0}},
-			Unknown: map[string]Unknown{"u": both, "b": exclusive},
-		},
-		"+m@0 +a@1 -a@3 -u@7 -m@15": {
-			Rows:    []Row{{"a", 1, 2, 2}, {"m", 1, 15, 0}, {"u", 1, 0, 0}},
-			Unknown: map[string]Unknown{"u": both, "m": exclusive},
-		},
+		"+a@0 +b@1 -a@3 +u@7 -b@15": {{"a", 1, 3, 1}, {"b", 1, 14, Unknown}, {"u", 1, Unknown, Unknown}},
+		"+m@0 +a@1 -a@3 -u@7 -m@15": {{"a", 1, 2, 2}, {"m", 1, 15, Unknown}, {"u", 1, Unknown, Unknown}},
 	} {
-		if got := survey(t, trace(t, 1e9, script)); !slices.Equal(got.Rows, want.Rows) || !maps.Equal(got.Unknown, want.Unknown) || len(got.Faults) == 0 {
+		if got := survey(t, trace(t, 1e9, script)); !slices.Equal(got.Rows, want) || len(got.Faults) == 0 {
 			t.Errorf("%s: got %v, want %v", script, got, want)
 		}
 	}
@@ -184,9 +173,9 @@ func compareWithSweep(t *testing.T, anchor string) {
 	for _, row := range want {
 		switch row.Region { // in scorep3-stencil-32
 		case "TRACER_WallTime_InLoop":
-			row.InclusiveNS, row.ExclusiveNS = 0, 0
+			row.InclusiveNS, row.ExclusiveNS = Unknown, Unknown
 		case "TRACER_WallTime_Loop":
-			row.ExclusiveNS = 0
+			row.ExclusiveNS = Unknown
 		}
 		if !slices.Contains(got, row) {
 			t.Errorf("no row %v in %v", row, got)
