@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/sparsetrace/sparsetrace/kernels/internal/backend"
@@ -38,7 +39,9 @@ func (o op) selectEntries(e backend.Entries, s selection) backend.Entries {
 	}
 	e = o.Filter(e, ranges)
 
+	// Groups that drop entries go before those that repeat them.
 	groups := s.arrayGroups()
+	slices.SortStableFunc(groups, func(a, b []int) int { return cmp.Compare(s.growth(a), s.growth(b)) })
 	for _, group := range groups {
 		// The group's first axis takes over the numbering of its points.
 		lead := &blocks[group[0]]
@@ -66,6 +69,15 @@ func (o op) selectEntries(e backend.Entries, s selection) backend.Entries {
 	result := o.arrange(s.shape, blocks, e.Values)
 	result.Canonical = e.Canonical && len(groups) == 0
 	return result
+}
+
+// growth returns how many points a group has for each cell of its axes.
+func (s selection) growth(group []int) float64 {
+	shape, cells := ones(len(s.shape)), 1.0
+	for _, axis := range group {
+		shape, cells = broadcastShapes(shape, s.terms[axis].shape), cells*float64(s.terms[axis].ids.Extent)
+	}
+	return float64(cellsIn(shape)) / cells
 }
 
 // join returns every pair of an entry and a point with equal coordinates.

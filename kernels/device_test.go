@@ -122,6 +122,7 @@ func TestMisuse(t *testing.T) {
 		"must hold bools":              failure(a.Get(a)),
 		"step of a slice":              failure(a.Get(kernels.Slice{Start: 0, Stop: 1})),
 		"bad index":                    failure(a.Get(nil)),
+		"kernels.Marker":               failure(a.Get([]kernels.Index{kernels.NewAxis, 1})),
 		"the limit is 32":              failure(parse("A[" + strings.Repeat("None,", 31) + "]").Eval(a)),
 		"out of range for axis 1":      failure(a.At(0, 4)),
 		"cannot give 2 elements":       failure(ids.Reshape(3)),
@@ -184,6 +185,28 @@ func TestHugeAssignmentIsRefusedAsAWhole(t *testing.T) {
 	err := a.Set(1)
 	if full, ok := errors.AsType[*kernels.MemoryError](err); !ok || full.Need != 12*side*side {
 		t.Errorf("got %v, want a MemoryError for a row, a column and a value in each cell", err)
+	}
+}
+
+func TestMemoryFollowsTheEntries(t *testing.T) {
+	const n = 1 << 12
+	dev, zeros, all := cpu.New(1), tensor.New(tensor.Int32, n), make([]int32, n)
+	for k := range all {
+		all[k] = int32(k)
+	}
+	line := must(dev.COO(tensor.Sparse{Shape: []int{1, n, 1}, Coords: []tensor.Tensor{zeros, tensor.Of(all), zeros}, Values: zeros}))
+	if got := must(line.Get(must(zeros.Reshape(n, 1)), []int{5})); got.Stored() != n {
+		t.Errorf("%d entries", got.Stored())
+	}
+	none := zeros.Span(0, 0)
+	empty := tensor.Sparse{Shape: []int{1, 1}, Coords: []tensor.Tensor{none, none}, Values: none}
+	wide := empty
+	wide.Shape = []int{2, 1 << 24}
+	if err := must(dev.Matrix(wide)).Set(empty); err != nil {
+		t.Error(err)
+	}
+	if _, peak := dev.MemoryUsage(); peak > 4<<20 {
+		t.Errorf("it took %d bytes", peak)
 	}
 }
 

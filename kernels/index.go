@@ -36,12 +36,12 @@ func Range(start, stop int) Slice { return Slice{start, stop, 1} }
 func (s Slice) By(step int) Slice { return Slice{s.Start, s.Stop, step} }
 
 // A Marker is an index that picks nothing itself.
-type Marker int
+type Marker string
 
 // The markers.
 const (
-	Ellipsis Marker = iota // "...": as many whole axes as are left over
-	NewAxis                // "None": an axis of extent 1
+	Ellipsis Marker = "..."  // as many whole axes as are left over
+	NewAxis  Marker = "None" // an axis of extent 1
 )
 
 func failIndex(format string, args ...any) {

@@ -41,6 +41,19 @@ func (o op) uploadMatrix(s tensor.Sparse) *Matrix {
 	}}
 }
 
+// Sparse copies s to the device in the format that it has, as a *[Matrix] or a *[COO].
+func (d *Device) Sparse(s tensor.Sparse) (v Value, err error) {
+	if s.Format == tensor.COO {
+		v, err = d.COO(s)
+	} else {
+		v, err = d.Matrix(s)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return v, nil
+}
+
 // orient exchanges the axes for CSC. It leads from the user's view to the back
 // end's, and back.
 func orient[T any](format tensor.Format, first, second T) (T, T) {

@@ -158,7 +158,7 @@ func (o op) side(t term, value backend.Entries) side {
 	} else {
 		s.coords = o.zeros(value.Coords[0].DType, value.Values.Len)
 	}
-	if t.ids.IsRange() && s.source.Count == t.ids.Count {
+	if t.ids.IsRange() && (s.source.Count == t.ids.Count || value.Values.Len == 0) {
 		return s
 	}
 	source := o.sequence(tensor.Int64, s.source.Count)

@@ -79,13 +79,16 @@ func Load(spec string) (tensor.Sparse, error) {
 
 // Open returns the array that a spec names, on a device. Unlike [Load], it leaves
 // a CSR or CSC file as it is: layout, order and duplicates.
-func Open(spec string, device *kernels.Device) (kernels.Value, error) {
+func Open(spec string, device *kernels.Device, toAssign bool) (kernels.Value, error) {
 	a, suffixes, err := read(spec)
 	if err != nil {
 		return nil, err
 	}
 	format := compressedFormat(a, max(a.Format, tensor.CSR), suffixes)
-	stored, err := upload(device, withIndexType(a, suffixes))
+	if toAssign && format == tensor.COO {
+		return nil, fmt.Errorf("an assignment needs a matrix, and %s", whyNoMatrix(a))
+	}
+	stored, err := device.Sparse(withIndexType(a, suffixes))
 	if err != nil {
 		return nil, fmt.Errorf("load %s: %w", spec, err)
 	}
@@ -130,7 +133,7 @@ func whyNoMatrix(a tensor.Sparse) string {
 	case a.HasFill():
 		return fmt.Sprintf("the input has the fill value %v", a.Fill.Nested())
 	}
-	return "the input cannot be compressed, for its fill value or the length of an axis"
+	return fmt.Sprintf("the input cannot be compressed, for the length of an axis (%s chooses which)", SuffixCSC)
 }
 
 func canonicalise(a tensor.Sparse, format tensor.Format) (tensor.Sparse, error) {

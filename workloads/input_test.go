@@ -100,10 +100,13 @@ func TestExpressions(t *testing.T) {
 	if err := matrixfile.Save(t.Context(), "a.npz", a); err != nil {
 		t.Fatal(err)
 	}
+	if err := matrixfile.Save(t.Context(), "row.npz", tensor.Sparse{Shape: []int{1, 16}, Coords: []tensor.Tensor{tensor.Of([]int{0, 0}), tensor.Of([]int{2, 5})}, Values: tensor.Of([]float32{1, 2})}); err != nil {
+		t.Fatal(err)
+	}
 	env := newEnv(t, a)
 	for source, entries := range map[string]int{
 		"A": 16, "A[3, 3]": 1, "A[:, @ids.npy]": 3, "A[::2, None]": 8,
-		"A[0, @ids.npy] = 2": 3, "A[3, 3] = 2": 1, "A[2:4, ::2] = 0": 16, "A[::-1] = @a.npz": 16,
+		"A[0, @ids.npy] = 2": 3, "A[3, 3] = 2": 1, "A[2:4, ::2] = 0": 16, "A[::-1] = @a.npz": 16, "A[:5] = @row.npz": 10,
 	} {
 		w, err := Catalogue().Expr(source)
 		if err != nil {

@@ -111,7 +111,7 @@ func TestAConversionThatDoesNothingIsCaught(t *testing.T) {
 		converters++
 		c, err := p.Prepare(env)
 		if err == nil {
-			c.value, err = upload(env.Device, p.Input)
+			c.value, err = env.Device.Sparse(p.Input)
 		}
 		if err != nil {
 			t.Fatal(err)

@@ -62,7 +62,7 @@ func (p *Problem) Prepare(env *harness.Env) (_ *Case, err error) {
 		c.Reset = nil
 	}
 	if p.Action != params.Transfer {
-		c.input, err = harness.Resident(env.Input, p.form, func() (kernels.Value, error) { return upload(env.Device, p.Input) })
+		c.input, err = harness.Resident(env.Input, p.form, func() (kernels.Value, error) { return env.Device.Sparse(p.Input) })
 		if err != nil {
 			return nil, err
 		}
@@ -75,14 +75,6 @@ func (p *Problem) Prepare(env *harness.Env) (_ *Case, err error) {
 		return nil, err
 	}
 	return c, nil
-}
-
-// upload moves a to a device in the format that it has.
-func upload(device *kernels.Device, a tensor.Sparse) (kernels.Value, error) {
-	if a.Format == tensor.COO {
-		return asValue(device.COO(a))
-	}
-	return asValue(device.Matrix(a))
 }
 
 // asValue keeps the nil pointer of a failed call out of the interface.
@@ -106,7 +98,7 @@ func (c *Case) run() (err error) {
 	case params.Canonicalise:
 		c.value, err = asValue(c.input.(*kernels.COO).SumDuplicates())
 	case params.Transfer:
-		if c.value, err = upload(c.device, p.Input); err == nil {
+		if c.value, err = c.device.Sparse(p.Input); err == nil {
 			c.returned, err = c.value.(*kernels.COO).Host()
 		}
 	}

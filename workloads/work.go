@@ -107,7 +107,14 @@ func writeWork(c *Case) harness.Work {
 	shape, _ := plain.Shape(c.input.Shape(), c.problem.Index...) // the index has just been used
 	writes, _ := tensor.Count(shape)
 	if value, ok := c.problem.Value.(tensor.Sparse); ok && !value.HasFill() {
-		writes = value.Stored() // its block may have any number of cells
+		copies := 1.0 // its block may have more cells than an int can count
+		for _, extent := range shape {
+			copies *= float64(extent)
+		}
+		for _, extent := range value.Shape {
+			copies /= float64(max(extent, 1))
+		}
+		writes = value.Stored() * int(math.Round(copies))
 	}
 	changed := c.input.Bytes() + c.value.Bytes()
 	if c.value.Stored() == c.input.Stored() {

@@ -75,7 +75,9 @@ func fill(r *rand.Rand, v reflect.Value, name string) {
 		switch v.Kind() {
 		case reflect.Struct:
 			for field, value := range v.Fields() {
-				fill(r, value, field.Name)
+				if field.IsExported() {
+					fill(r, value, field.Name)
+				}
 			}
 		case reflect.Pointer:
 			if r.IntN(4) > 0 {

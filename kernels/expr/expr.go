@@ -23,12 +23,16 @@ type Expr struct {
 	Index []kernels.Index
 	// Value is an array, or nil if nothing is assigned.
 	Value any
+
+	moved []kernels.Value // by To
 }
 
 // A File is an array that has yet to be read: @Path, or @Path[View...].
 type File struct {
 	Path string
 	View []kernels.Index // whole slices and markers, which add axes as in [:,None]
+
+	crossed bool // it is an argument of ix_, where a mask stands for its positions
 }
 
 // Load returns e with each File replaced by its contents. It calls open once
@@ -63,11 +67,26 @@ func (f File) view(array any) (any, error) {
 	if !ok {
 		return nil, errors.New("axes can be added only to a dense array")
 	}
+	if f.crossed && len(t.Shape()) != 1 {
+		return nil, fmt.Errorf("ix_ takes flat arrays, and this has the shape %v", t.Shape())
+	} else if f.crossed && t.DType() == tensor.Bool {
+		t = positions(tensor.Data[bool](t))
+	}
 	shape, err := viewShape(t.Shape(), f.View)
 	if err != nil {
 		return nil, err
 	}
 	return t.Reshape(shape...)
+}
+
+func positions(mask []bool) tensor.Tensor {
+	var places []int
+	for k, set := range mask {
+		if set {
+			places = append(places, k)
+		}
+	}
+	return tensor.Of(places)
 }
 
 func isViewItem(item any) bool {
@@ -108,23 +127,32 @@ func viewShape(array []int, view []kernels.Index) (shape []int, err error) {
 // the given dtype, that of the matrix it will be assigned to. Call [Expr.Free]
 // on the result when it is no longer needed.
 func (e Expr) To(dev *kernels.Device, dtype tensor.DType) (Expr, error) {
-	var moved Expr // for freeing, should a later array fail
+	var moved []kernels.Value
 	out, err := e.mapped(func(operand any, isValue bool) (_ any, err error) {
 		if isValue {
 			if operand, err = converted(operand, dtype); err != nil {
 				return nil, err
 			}
 		}
-		if operand, err = upload(dev, operand); err != nil {
-			return nil, err
+		var v kernels.Value
+		switch array := operand.(type) {
+		case tensor.Tensor:
+			v, err = dev.Dense(array)
+		case tensor.Sparse:
+			v, err = dev.Sparse(array)
+		default:
+			return operand, nil
 		}
-		moved.Index = append(moved.Index, operand)
-		return operand, nil
+		if err == nil {
+			moved = append(moved, v)
+		}
+		return v, err
 	})
-	if err != nil {
-		moved.Free()
+	if out.moved = moved; err != nil {
+		out.Free()
+		return Expr{}, err
 	}
-	return out, err
+	return out, nil
 }
 
 // converted changes the type of a value ahead of time, where that gives what Set would.
@@ -143,25 +171,10 @@ func converted(value any, dtype tensor.DType) (_ any, err error) {
 	return value, nil
 }
 
-func upload(dev *kernels.Device, operand any) (any, error) {
-	switch array := operand.(type) {
-	case tensor.Tensor:
-		return dev.Dense(array)
-	case tensor.Sparse:
-		if array.Format == tensor.COO {
-			return dev.COO(array)
-		}
-		return dev.Matrix(array)
-	}
-	return operand, nil
-}
-
 // Free releases the arrays that [Expr.To] moved to a device.
 func (e Expr) Free() {
-	for _, operand := range append(slices.Clip(e.Index), e.Value) {
-		if v, ok := operand.(kernels.Value); ok {
-			v.Free()
-		}
+	for _, v := range e.moved {
+		v.Free()
 	}
 }
 

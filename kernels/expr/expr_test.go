@@ -35,7 +35,7 @@ var accepted = [][2]string{
 	{"A[+1, - 2, 1_000, 0x1e, 0o17, 0b11, 00]", "A[1, -2, 1000, 30, 15, 3, 0]"},
 	{"A[np.array([0,2])[:,None], cp.asarray((1,3))]", "A[[[0],[2]], [1,3]]"},
 	{"A[np.ix_([0,2], [False,True,True])]", "A[[[0],[2]], [[1,2]]]"},
-	{"A[np.ix_([], @c.npy)]", "A[[][..., None], @c.npy[None, :]]"},
+	{"A[np.ix_([], @c.npy)]", "A[np.ix_([], @c.npy)]"},
 	{"A[@rows.npy,:]", "A[@rows.npy, :]"},
 	{"A[@../a-b/rows.npy[:,None], @cols.npy]", "A[@../a-b/rows.npy[:, None], @cols.npy]"},
 	{`A[@'my rows, 2.npy', @"it's\n"] = @"v.npz"`, `A[@"my rows, 2.npy", @"it's\n"] = @v.npz`},
@@ -101,7 +101,7 @@ func TestTerms(t *testing.T) {
 	want := Expr{
 		Index: []kernels.Index{
 			-1, kernels.Slice{Start: 2, Stop: kernels.Open, Step: -3}, kernels.Ellipsis, kernels.NewAxis,
-			tensor.Of([]int64{4}), tensor.Of([]bool{true}), File{"f", []kernels.Index{kernels.NewAxis}},
+			tensor.Of([]int64{4}), tensor.Of([]bool{true}), File{Path: "f", View: []kernels.Index{kernels.NewAxis}},
 		},
 		Value: tensor.Of([]float64{math.Inf(1)}),
 	}
@@ -139,6 +139,10 @@ func TestLoad(t *testing.T) {
 	loaded := must(parsed.Load(func(path string) (any, error) { opened++; return open(path) }))
 	if got := parsed.String() + " " + loaded.String(); opened != 1 || got != "A[@ids[:, None], @ids] A[[[1],[0]], [1,0]]" {
 		t.Errorf("opened %d files for %s", opened, got)
+	}
+	mask := func(string) (any, error) { return tensor.Of([]bool{true, false, true}), nil }
+	if got := must(must(Parse("A[np.ix_(@m, [1])]")).Load(mask)).String(); got != "A[[[0],[2]], [[1]]]" {
+		t.Errorf("a mask in ix_ gives %s", got)
 	}
 	if _, err := must(Parse("A[0] = @absent")).Load(open); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("a missing file gives %v", err)
@@ -178,6 +182,15 @@ func TestFailedMoveFreesArrays(t *testing.T) {
 	_, err := must(Parse("A[[0], [1]] = 1j")).To(dev, tensor.Float32)
 	if used, _ := dev.MemoryUsage(); err == nil || used != 0 {
 		t.Errorf("error %v, with %d bytes in use", err, used)
+	}
+}
+
+func TestFreeLeavesTheCallersArrays(t *testing.T) {
+	dev := cpu.New(1)
+	a, ids := must(dev.Matrix(diagonal)), must(dev.Dense([]int{0}))
+	must(Expr{Index: []kernels.Index{ids}}.To(dev, a.DType())).Free()
+	if _, err := a.Get(ids); err != nil {
+		t.Error(err)
 	}
 }
 

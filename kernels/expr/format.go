@@ -39,6 +39,9 @@ func formatIndex(index []kernels.Index) string {
 	if len(index) == 0 {
 		return "[()]"
 	}
+	if slices.ContainsFunc(index, func(item kernels.Index) bool { f, _ := item.(File); return f.crossed }) {
+		return "[np.ix_(" + formatCrossed(index) + ")]"
+	}
 	var items []string
 	for _, item := range index {
 		items = append(items, format(item))
@@ -46,13 +49,23 @@ func formatIndex(index []kernels.Index) string {
 	return "[" + strings.Join(items, ", ") + "]"
 }
 
+// formatCrossed returns the arguments of the ix_ that gave an index.
+func formatCrossed(index []kernels.Index) string {
+	items := make([]string, len(index))
+	for k, item := range index {
+		switch v := item.(type) {
+		case File:
+			items[k] = File{Path: v.Path}.String()
+		case tensor.Tensor:
+			flat, _ := v.Reshape(v.Len())
+			items[k] = format(flat)
+		}
+	}
+	return strings.Join(items, ", ")
+}
+
 func format(operand any) string {
 	switch v := operand.(type) {
-	case kernels.Marker:
-		if v == kernels.NewAxis {
-			return "None"
-		}
-		return "..."
 	case kernels.Slice:
 		if v.Step == 1 {
 			return formatBound(v.Start) + ":" + formatBound(v.Stop)

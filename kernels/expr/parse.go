@@ -168,8 +168,11 @@ func (p *parser) crossed() tuple {
 		}
 		view := slices.Repeat([]kernels.Index{kernels.NewAxis}, len(lists))
 		view[axis] = kernels.All
-		if l, ok := n.value.(literal); ok {
-			n.value = l.positions()
+		switch v := n.value.(type) {
+		case literal:
+			n.value = v.positions()
+		case File:
+			n.value = File{Path: v.Path, crossed: true}
 		}
 		lists[axis] = p.viewed(n, view)
 	}
@@ -178,7 +181,7 @@ func (p *parser) crossed() tuple {
 
 func (p *parser) viewed(n node, view []kernels.Index) node {
 	if file, ok := n.value.(File); ok {
-		return node{n.at, File{file.Path, view}}
+		return node{n.at, File{file.Path, view, file.crossed}}
 	}
 	l := p.literal(n)
 	shape, err := viewShape(l.shape, view)

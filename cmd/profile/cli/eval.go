@@ -84,7 +84,7 @@ func (c *evalCommand) Run(a *app) error {
 	}
 	defer device.Close() // which frees every value
 	device.SetIDMap(map[string]kernels.IDMap{"auto": kernels.AutoMap, "dense": kernels.DenseMap, "sparse": kernels.SparseMap}[c.IDMap])
-	matrix, err := workloads.Open(c.Matrix, device.Device)
+	matrix, err := workloads.Open(c.Matrix, device.Device, e.Value != nil)
 	if err != nil {
 		return err
 	}
