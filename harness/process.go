@@ -127,7 +127,10 @@ func (p *process) call(ctx context.Context, timeout time.Duration, message, answ
 		return nil
 	}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		p.stop(ctx, 0)
+		_ = p.cmd.Process.Signal(syscall.SIGQUIT) // Go prints its stacks, and exits
+		if p.stop(ctx, killGrace); exists(p.log) {
+			return fmt.Errorf("no result after %v, the --timeout (see %s)", timeout, p.log)
+		}
 		return fmt.Errorf("no result after %v, the --timeout", timeout)
 	}
 	if !p.stop(ctx, exitGrace) || ctx.Err() != nil {

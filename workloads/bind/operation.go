@@ -123,12 +123,15 @@ func (p *plan) admit(env *harness.Env) error {
 
 func (b *binding) setUp() (*harness.Operation, error) {
 	result, err := b.timed.call(b.values)
-	if err != nil {
-		return nil, err
-	}
 	op, _ := reflect.TypeAssert[*harness.Operation](result)
-	if op == nil || op.Run == nil {
-		return nil, errors.New("the function returned no operation with a Run")
+	if err == nil && (op == nil || op.Run == nil) {
+		err = errors.New("the function returned no operation with a Run")
+	}
+	if err != nil {
+		if op != nil && op.Close != nil {
+			op.Close()
+		}
+		return nil, err
 	}
 	b.keepChanges()
 	return new(*op), nil // the function may return the same one again
