@@ -42,8 +42,9 @@ func (r *runner) conclude(cut bool) (traced bool, _ error) {
 		return false, err
 	}
 	defer lease.Release()
-	// Of two tasks that end together, one is enough.
-	marker := filepath.Join(r.claims(), fmt.Sprint("merged", shifts))
+	// Of two tasks that end together, one is enough. One that was taken for dead brings more shards.
+	shards, _ := shardDirs(r.freshShards()) // the merge reports an error
+	marker := filepath.Join(r.claims(), fmt.Sprint("merged", shifts, "-", len(shards)))
 	if exists(marker) {
 		return false, nil
 	}

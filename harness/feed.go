@@ -176,7 +176,8 @@ func (s *shift) feed(ctx context.Context, p *process, shard *record.Shard, recei
 		if s.count(1, 0); ended {
 			s.count(s.Rounds-receipt.Round, 0)
 		}
-		if a.Spoilt || passed(retire) {
+		s.latest, s.finished = time.Duration(a.Case.End-a.Case.Start), s.finished || ended || receipt.Round == s.Rounds
+		if a.Spoilt || !s.hasTime(retire) {
 			return queue[i+1:], nil
 		}
 	}

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"github.com/sparsetrace/sparsetrace/harness/internal/sharedfs"
 	"github.com/sparsetrace/sparsetrace/harness/layout"
 	"github.com/sparsetrace/sparsetrace/kernels/cuda/toolkit"
+	"github.com/sparsetrace/sparsetrace/otf2"
 )
 
 // A shift is one process's work on one task of the plan.
@@ -36,6 +38,8 @@ type shift struct {
 
 	moved        bool          // unfinished cases came from another device
 	once         time.Duration // spent in this round on checks, which later rounds skip
+	latest       time.Duration // that the last case took
+	finished     bool          // whether a case has had its last round here
 	captured     bool
 	uncalibrated map[string]bool // calibrations that have failed, with their modes
 }
@@ -74,6 +78,9 @@ func (s *shift) run(ctx context.Context) (err error) {
 		s.resume()
 		err = s.measureRounds(ctx)
 	}
+	if errors.Is(err, ErrTimeLimit) && s.moved && !s.finished {
+		s.note("no case got through its rounds here, and another device would start them again; allow more time or fewer --rounds")
+	}
 	if ctx.Err() != nil && s.number == 0 {
 		// Even a run that was stopped at once has a trace, which says that it is partial.
 		if shardErr := s.writeShard(1, s.Modes[0], greeting{Start: clock.Now()}, nil); shardErr != nil {
@@ -105,10 +112,12 @@ func (s *shift) readShards() error {
 
 // describePlace returns all that must stay the same for rounds to be pooled.
 func (s *shift) describePlace() string {
-	place := fmt.Sprintf("%s, %s, %v", s.host, hostProcessor(), s.seat.DeviceChoice)
+	_, library, _ := otf2.Library() // which the idmap workloads measure; Run has loaded it
+	place := fmt.Sprintf("%s, %s, %v, OTF2 %s", s.host, hostProcessor(), s.seat.DeviceChoice, library)
 	if gpu := s.seat.gpu; s.seat.Kind == layout.CUDA {
 		compiler, _ := toolkit.Compiler(gpu.Arch) // the worker reports an error
-		place += fmt.Sprintf(", %s, %s, CUDA %d, NVRTC %s", gpu.Name, gpu.UUID, gpu.DriverVersion, compiler.Version)
+		module, _ := os.ReadFile("/sys/module/nvidia/version")
+		place += fmt.Sprintf(", %s, %s, CUDA %d, driver %s, NVRTC %s", gpu.Name, gpu.UUID, gpu.DriverVersion, bytes.TrimSpace(module), compiler.Version)
 	}
 	return place
 }
@@ -200,7 +209,7 @@ func (s *shift) pass(ctx context.Context, first, last int) error {
 			if len(queue) == 0 {
 				continue
 			}
-			for begun := false; len(queue) > 0 && (!begun || !passed(cutoff)); begun = true {
+			for begun := false; len(queue) > 0 && (!begun || s.hasTime(cutoff)); begun = true {
 				var err error
 				if queue, err = s.work(ctx, round, mode, queue, cutoff); err != nil {
 					return err
@@ -215,4 +224,8 @@ func (s *shift) pass(ctx context.Context, first, last int) error {
 	return nil
 }
 
-func passed(t time.Time) bool { return !t.IsZero() && time.Now().After(t) }
+// hasTime reports whether another case is likely to end before a cutoff, if there is one.
+// Going past it would be repeated in every round and mode.
+func (s *shift) hasTime(cutoff time.Time) bool {
+	return cutoff.IsZero() || time.Until(cutoff) > s.latest
+}

@@ -2,7 +2,9 @@ package harness_test
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"syscall"
 	"testing"
 
@@ -53,6 +55,27 @@ func TestOneProcessResumesManyTasks(t *testing.T) {
 		t.Errorf("%d cases were begun, want all and the killed one", got)
 	}
 	s.start(twoRounds+"--resume --task 4/4").end(0, "nothing to do")
+}
+
+func TestARunThatAnotherTaskLeftUnfinishedFails(t *testing.T) {
+	s := newSite(t)
+	s.stall(1, twoRounds+"--task 2/2").kill()
+	s.start(twoRounds+"--task 1/2").end(1, "PARTIAL", "--resume")
+}
+
+func TestATaskThatWasTakenForDeadMergesItsShards(t *testing.T) {
+	s := newSite(t, pauseVariable+"=50ms")
+	late := s.start(twoRounds + "--task 2/2")
+	s.waitFor("a case", func() bool { return len(s.journal()) > 0 })
+	otf2test.Must(t, late.Process.Signal(syscall.SIGSTOP))
+	leases, _ := filepath.Glob(s.path("run/claims/*.1"))
+	for _, lease := range leases {
+		otf2test.Must(t, os.Truncate(lease, 0)) // as good as run out
+	}
+	s.start(twoRounds+"--task 1/2").end(1, "PARTIAL")
+	otf2test.Must(t, late.Process.Signal(syscall.SIGCONT))
+	late.end(0, "wrote run/traces.otf2")
+	s.wantWhole("run", 12, 2)
 }
 
 // inStep returns the variables of one of the tasks that srun starts on a host.

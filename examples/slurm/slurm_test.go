@@ -102,6 +102,9 @@ func TestUnderSlurm(t *testing.T) {
 			u.wantWhole("batch", 1, u.await(u.submit("-n 2 --wrap 'profile run"+flags+"--out batch'")))
 			u.wantWhole("shell", 1, shell(u.T, u.dir, "salloc -n 2 profile run"+flags+"--out shell"))
 		},
+		"srun with a terminal": func(u user) {
+			u.wantWhole("tasks", 3, shell(u.T, u.dir, "script -qec 'srun -n 3 --pty profile run"+flags+"--out tasks' /dev/null"))
+		},
 		"a job that a step submitted": func(u user) {
 			job := shell(u.T, u.dir, `srun -n 2 sh -c '[ $SLURM_PROCID = 1 ] || sbatch --parsable --wrap "profile run`+flags+`--out run"' 2>/dev/null`)
 			u.wantWhole("run", 1, u.await(strings.TrimSpace(job)))

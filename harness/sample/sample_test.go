@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/sparsetrace/sparsetrace/harness/clock"
+
+	"github.com/sparsetrace/sparsetrace/kernels/hostmem"
 )
 
 func nothing() error { return nil }
@@ -143,4 +145,13 @@ func BenchmarkHostEvent(b *testing.B) {
 		spans = append(spans, span)
 	}
 	b.ReportMetric(float64(b.Elapsed())/float64(2*b.N), "ns/event")
+}
+
+func TestGarbageIsBoundedWhileTheCollectorIsHeld(t *testing.T) {
+	before := debug.SetMemoryLimit(-1)
+	c := holdCollector()
+	during := debug.SetMemoryLimit(-1)
+	if c.release(); during > int64(hostmem.Available()) || debug.SetMemoryLimit(-1) != before {
+		t.Errorf("the limit was %d, then %d, and is %d", before, during, debug.SetMemoryLimit(-1))
+	}
 }

@@ -41,12 +41,12 @@ func (t *Task) UnmarshalText(text []byte) error {
 // Current returns this process's task under srun, in a job array, or both.
 // Anywhere else it is alone, as it is in the script of a job that has many tasks.
 func Current() (Task, error) {
-	return environment{os.Getenv, inBatchScript, hasTerminal}.task()
+	return environment{os.Getenv, inBatchScript, inTerminalShell}.task()
 }
 
 type environment struct {
-	get                        func(string) string
-	inBatchScript, hasTerminal func() bool
+	get                            func(string) string
+	inBatchScript, inTerminalShell func() bool
 }
 
 func (e environment) task() (Task, error) {
@@ -83,25 +83,33 @@ func (e environment) task() (Task, error) {
 func (e environment) inStep() bool {
 	// A batch script inherits the variables of a step that submitted it, and a step
 	// those of the interactive shell that started it.
-	return e.get("SLURM_STEP_NUM_TASKS") != "" && !e.inBatchScript() && (e.get("SLURM_PTY_PORT") == "" || !e.hasTerminal())
+	return e.get("SLURM_STEP_NUM_TASKS") != "" && !e.inBatchScript() && (e.get("SLURM_PTY_PORT") == "" || !e.inTerminalShell())
 }
 
 // inBatchScript goes by the title of the daemon that started the task, such as
-// "slurmstepd: [17.batch]". It is false if that cannot be seen.
+// "slurmstepd: [17.batch]". Where /proc hides root's processes, it goes by the task's own.
 func inBatchScript() bool {
-	pid, _ := strconv.Atoi(os.Getenv("SLURM_TASK_PID"))
-	task, err := procfs.NewProc(pid)
+	task, err := procfs.NewProc(taskPID())
 	if err != nil {
 		return false
 	}
 	stat, _ := task.Stat()
-	title, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", stat.PPID))
-	return strings.Contains(string(title), ".batch]")
+	if title, err := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", stat.PPID)); err == nil {
+		return strings.Contains(string(title), ".batch]")
+	}
+	command, _ := task.CmdLine()
+	return strings.Contains(strings.Join(command, " "), "/slurm_script")
 }
 
-func hasTerminal() bool {
+func taskPID() int {
+	pid, _ := strconv.Atoi(os.Getenv("SLURM_TASK_PID"))
+	return pid
+}
+
+// inTerminalShell is false if this process is itself the task to which srun gave the terminal.
+func inTerminalShell() bool {
 	terminal, err := os.Open("/dev/tty")
-	return err == nil && terminal.Close() == nil
+	return err == nil && terminal.Close() == nil && taskPID() != os.Getpid()
 }
 
 type array struct{ first, last, step, count int }

@@ -326,3 +326,13 @@ func TestMismatches(t *testing.T) {
 		}
 	}
 }
+
+func TestASetUpThatFailsIsClosed(t *testing.T) {
+	closed := false
+	_, err := measure(t, bind.Func("f", func() (*harness.Operation, error) {
+		return &harness.Operation{Close: func() { closed = true }}, errors.New("no copy")
+	}))
+	if otf2test.WantError(t, err, "no copy"); !closed {
+		t.Error("the operation was not closed")
+	}
+}

@@ -175,6 +175,9 @@ func (a *app) measure(catalogue harness.Catalogue, o harness.Options, format str
 	if err = interruption(err); !traced {
 		return nil, err
 	}
+	if err == nil && results.Partial {
+		err = errors.New("another task has left its share unfinished; to go on, repeat the command with --resume")
+	}
 	reportErr := writeResults(a.stdout, results, o.Out, format)
 	a.noteWritten(o.Out)
 	if failure := outcome(results); failure != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -214,6 +215,11 @@ func TestAHungCaseTimesOut(t *testing.T) {
 	w := newWorkspace(t)
 	printed, _ := w.profile(exitError, quickRun+"bad/hang --idmap dense --timeout 2s --out run")
 	w.wantAll(printed, "FAILED: bad/hang on uniform:6x4, float32, dense: no result after 2s")
+	if logs, _ := filepath.Glob("run/logs/*"); len(logs) != 1 {
+		t.Errorf("logs: %v", logs)
+	} else if text, _ := os.ReadFile(logs[0]); !strings.Contains(string(text), "time.Sleep") {
+		t.Errorf("no stack in:\n%s", text)
+	}
 	if slices.ContainsFunc(w.workers(), alive) {
 		t.Error("the worker lives on")
 	}
