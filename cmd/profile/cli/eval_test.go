@@ -97,7 +97,7 @@ func TestEvalRefusesInOneLineAndLosesNothing(t *testing.T) {
 		{exitError, "none.mtx A -o out.npz", "none.mtx"},
 		{exitError, "a.mtx A[3] -o out.npz", "3"},
 		{exitError, "a.mtx A[@none.npy]", "none.npy"},
-		{exitError, "t.tns A[0,0,0]=1", "assigned"},
+		{exitError, "t.tns A[0,0,0]=1", "an assignment needs a matrix"},
 		{exitError, "huge.mtx A -o out.npy", "out.npy"},
 		{exitError, "unsigned.mtx A", "unsigned.mtx: int64 cannot hold"},
 		{exitError, "uniform:0x1 A", "uniform:0x1"},
