@@ -93,7 +93,9 @@ test-install:
 run: libotf2 build
 	bin/profile run $(ARGS)
 
+# Tests build the examples without a network, and those need modules that no test imports.
 test: libotf2
+	$(GO) mod download
 	@if [ -f $(LIBOTF2) ]; then export SPARSETRACE_LIBOTF2="$${SPARSETRACE_LIBOTF2:-$$PWD/$(LIBOTF2)}"; fi; \
 	$(GO) test -tags '$(TAGS)' $(ARGS) ./...
 
