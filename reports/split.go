@@ -11,18 +11,20 @@ import (
 	"github.com/sparsetrace/sparsetrace/harness/layout"
 )
 
-// ByModel returns part, changed to give the GPUs of one model one name, such as
-// cuda:0,1, if the cases were split among them. GPUs that share a case stay apart.
-func (r *Results) ByModel(part func(Key) Key) func(Key) Key {
-	ordinals := map[string][]string{} // by model
-	seen, apart := map[Key]bool{}, map[string]bool{}
-	for _, c := range r.Cases {
-		if ordinal, ok := strings.CutPrefix(c.Device, layout.CUDA+":"); ok {
-			key := c.Key
-			key.Device = ""
-			apart[c.Processor], seen[key] = apart[c.Processor] || seen[key], true
-			if !slices.Contains(ordinals[c.Processor], ordinal) {
-				ordinals[c.Processor] = append(ordinals[c.Processor], ordinal)
+// ByModel returns what gives the GPUs of one model one name, such as cuda:0,1, if
+// the cases of runs were split among them. GPUs that share a case of a run stay apart.
+func ByModel(runs ...*Results) func(Key) Key {
+	ordinals, apart := map[string][]string{}, map[string]bool{} // by model
+	for _, r := range runs {
+		seen := map[Key]bool{}
+		for _, c := range r.Cases {
+			if ordinal, ok := strings.CutPrefix(c.Device, layout.CUDA+":"); ok {
+				key := c.Key
+				key.Device = ""
+				apart[c.Processor], seen[key] = apart[c.Processor] || seen[key], true
+				if !slices.Contains(ordinals[c.Processor], ordinal) {
+					ordinals[c.Processor] = append(ordinals[c.Processor], ordinal)
+				}
 			}
 		}
 	}
@@ -37,7 +39,7 @@ func (r *Results) ByModel(part func(Key) Key) func(Key) Key {
 		if k.OnGPU() {
 			k.Device = cmp.Or(names[k.Processor], k.Device)
 		}
-		return part(k)
+		return k
 	}
 }
 

@@ -63,7 +63,8 @@ func (r *Results) sections() []section {
 	sections := []section{head}
 	seeds := groupBy(r.Cases, func(k Key) Key { return Key{Seed: k.Seed} })
 	processors := groupBy(r.Cases, byDevice)
-	for _, g := range groupBy(r.Cases, r.ByModel(byTable)) {
+	byModel := ByModel(r)
+	for _, g := range groupBy(r.Cases, func(k Key) Key { return byTable(byModel(k)) }) {
 		s := g.section()
 		if len(seeds) > 1 {
 			s.title += fmt.Sprintf(", seed %d", g.Seed)

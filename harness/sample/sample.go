@@ -65,7 +65,7 @@ func Time(run func() error, repeats int) (Span, error) {
 //
 // An operation too short for the clock is run many times in each span, provided
 // that it has no Flush or Reset to come between the runs. The garbage collector
-// runs only between spans.
+// runs only between spans, unless one would take half of the free memory.
 func Measure(op Operation, limits Limits) ([]Span, error) {
 	gc := holdCollector()
 	defer gc.release()

@@ -7,6 +7,8 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -98,7 +100,8 @@ func inBatchScript() bool {
 		return strings.Contains(string(title), ".batch]")
 	}
 	command, _ := task.CmdLine()
-	return strings.Contains(strings.Join(command, " "), "/slurm_script")
+	script := command[:min(len(command), 3)] // after its interpreter, and one option of that
+	return slices.ContainsFunc(script, func(word string) bool { return filepath.Base(word) == "slurm_script" })
 }
 
 func taskPID() int {

@@ -294,15 +294,22 @@ func TestADiskThatWasFullCostsOnlyTheRest(t *testing.T) {
 func TestADiskThatIsFullAtTheEndTakesTheBeginning(t *testing.T) {
 	tr := startTrace(t)
 	const spans = 200_000
+	outer := Begin("outer")
 	for range spans {
-		Begin("x").End()
+		step := Begin("x")
+		Begin("y").End()
+		step.End()
 	}
+	outer.End()
 	var limit syscall.Rlimit
-	otf2test.Must(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit), syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 2 << 20, Max: limit.Max}))
+	otf2test.Must(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit), syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 3 << 20, Max: limit.Max}))
 	err := tr.Close()
 	otf2test.Must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit))
 	otf2test.WantError(t, err, "holds only the first")
 	otf2test.Must(t, otf2.Validate(tr.anchor()))
+	if cut := strings.Count(outline(spansOf(t, tr.anchor())), "!"); cut > 1 {
+		t.Errorf("%d spans are cut, want the outermost alone", cut)
+	}
 	if got := calls(t, tr.anchor())["x"]; got >= spans || !strings.Contains(open(t, tr.anchor()).Description, "holds only the first") {
 		t.Errorf("%d spans, and the description %q", got, open(t, tr.anchor()).Description)
 	}

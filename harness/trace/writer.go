@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"iter"
+	"math"
 	"strings"
 
 	"github.com/sparsetrace/sparsetrace/harness/record"
@@ -107,9 +108,10 @@ func (w *writer) stop() error {
 func (w *writer) replay(l *storedLane, lastID int, until int64) iter.Seq[record.Event] {
 	return func(yield func(record.Event) bool) {
 		var time int64
+		left := w.eventsUpTo(l, until)
 		for row := range w.spool.rows(l.chain, 2) {
 			code := row[0]
-			if time += row[1]; time > until {
+			if time, left = time+row[1], left-1; left < 0 {
 				return
 			}
 			e := record.Event{Time: time, Unended: code == int64(isCut)}
@@ -124,6 +126,30 @@ func (w *writer) replay(l *storedLane, lastID int, until int64) iter.Seq[record.
 			}
 		}
 	}
+}
+
+// eventsUpTo counts a lane's events to where, soon after a time, the fewest spans are open.
+// A span that is cut through leaves its whole name without a time.
+func (w *writer) eventsUpTo(l *storedLane, until int64) (count int) {
+	if until >= l.time {
+		return math.MaxInt
+	}
+	var time int64
+	seen, depth, least, patience := 0, 0, math.MaxInt, 4*batchEvents
+	for row := range w.spool.rows(l.chain, 2) {
+		if time += row[1]; time > until {
+			if depth < least {
+				count, least = seen, depth
+			}
+			if patience--; patience == 0 || depth == 0 {
+				break
+			}
+		}
+		if seen, depth = seen+1, depth-1; row[0] >= int64(begins) {
+			depth += 2
+		}
+	}
+	return count
 }
 
 // names numbers up to maxNames strings, and gives all further ones one number.

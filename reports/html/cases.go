@@ -35,17 +35,18 @@ type caseIndex struct {
 	views  []caseView
 	number map[*reports.Case]int
 
-	byModel   []func(reports.Key) reports.Key // by side
-	manySeeds bool                            // whether any side has
+	byModel   func(reports.Key) reports.Key
+	manySeeds bool // whether any side has
 }
 
 func newCaseIndex(sides []Side) *caseIndex {
-	x := &caseIndex{sides: sides, views: []caseView{}, number: map[*reports.Case]int{}, byModel: make([]func(reports.Key) reports.Key, len(sides))}
+	x := &caseIndex{sides: sides, views: []caseView{}, number: map[*reports.Case]int{}}
+	var runs []*reports.Results
 	for i, side := range sides {
 		if side.Results == nil {
 			continue
 		}
-		x.byModel[i] = side.Results.ByModel(func(k reports.Key) reports.Key { return k })
+		runs = append(runs, side.Results)
 		for _, c := range side.Results.Cases {
 			x.manySeeds = x.manySeeds || c.Seed != side.Results.Cases[0].Seed
 			if c.Summary != nil {
@@ -54,6 +55,7 @@ func newCaseIndex(sides []Side) *caseIndex {
 			}
 		}
 	}
+	x.byModel = reports.ByModel(runs...)
 	return x
 }
 

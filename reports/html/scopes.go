@@ -77,7 +77,7 @@ func (x *caseIndex) scopes() []*scope {
 }
 
 func (x *caseIndex) scopeName(c *reports.Case) string {
-	k := x.byModel[x.views[x.number[c]].Side](c.Key)
+	k := x.byModel(c.Key)
 	name := fmt.Sprintf("%s (%s), %s cache", k.Device, k.Processor, k.Cache)
 	if x.manySeeds {
 		name += fmt.Sprint(", seed ", k.Seed)

@@ -175,7 +175,7 @@ func (a *app) measure(catalogue harness.Catalogue, o harness.Options, format str
 	if err = interruption(err); !traced {
 		return nil, err
 	}
-	if err == nil && results.Partial {
+	if err == nil && results.Partial && !o.Resume { // a task that resumes may have yet to start
 		err = errors.New("another task has left its share unfinished; to go on, repeat the command with --resume")
 	}
 	reportErr := writeResults(a.stdout, results, o.Out, format)

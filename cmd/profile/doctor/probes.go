@@ -134,7 +134,7 @@ func job(gpus int) Finding {
 			f.Status = Note
 			f.Text += "; for a GPU, ask for one with --gpus-per-task=1 and start profile through srun"
 		}
-		if _, err := slurm.Current(); err != nil {
+		if _, err := slurm.Current(); err != nil && os.Getenv("SPARSETRACE_TASK") == "" {
 			f.Status, f.Text = Warning, fmt.Sprintf("%s; a run needs --task I/N, since %v", f.Text, err)
 		}
 	} else if _, err := exec.LookPath("srun"); err == nil && gpus == 0 {

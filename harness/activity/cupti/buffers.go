@@ -30,9 +30,10 @@ func (b *buffers) request(address, size, maxRecords *uintptr) {
 	defer b.mu.Unlock()
 	*address, *size, *maxRecords = 0, 0, 0
 	// Before release 12.9, CUPTI crashes if it is refused a buffer.
-	if b.grow(1); len(b.free) == 0 && len(b.filled) > 0 {
+	if b.grow(1, maxBuffers); len(b.free) == 0 && len(b.filled) > 0 {
 		b.free, b.filled, b.lost = append(b.free, emptied(b.filled[0])), b.filled[1:], b.lost+1
 	}
+	b.grow(1, b.made+1) // all may be in the hands of a reader
 	if last := len(b.free) - 1; last >= 0 {
 		*address, *size = uintptr(unsafe.Pointer(&b.free[last][0])), bufferBytes
 		b.free = b.free[:last]
@@ -43,11 +44,11 @@ func (b *buffers) request(address, size, maxRecords *uintptr) {
 func (b *buffers) stock(n int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.grow(n)
+	b.grow(n, maxBuffers)
 }
 
-func (b *buffers) grow(free int) {
-	for len(b.free) < free && b.made < maxBuffers {
+func (b *buffers) grow(free, most int) {
+	for len(b.free) < free && b.made < most {
 		// Populated, so that no launch pays for a page fault.
 		buffer, err := unix.Mmap(-1, 0, bufferBytes, unix.PROT_READ|unix.PROT_WRITE,
 			unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_POPULATE)
