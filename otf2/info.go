@@ -43,7 +43,7 @@ var (
 	propertyName = regexp.MustCompile(`^[A-Z0-9_]+(::[A-Z0-9_]+)+$`)
 )
 
-func (info *Info) check() error {
+func (info *Info) checkInfo() error {
 	size := len(info.Creator) + len(info.Description) + len(info.Machine)
 	for name, value := range info.Properties {
 		if !propertyName.MatchString(name) {

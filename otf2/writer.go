@@ -195,7 +195,7 @@ func (w *Writer) Close() error {
 	if w.staged == "" {
 		return errClosed
 	}
-	if err := cmp.Or(w.Check(), cmp.Or(w.Markers.faults(&w.Definitions)...), w.Info.check()); err != nil {
+	if err := cmp.Or(w.Check(), cmp.Or(w.Markers.faults(&w.Definitions)...), w.checkInfo()); err != nil {
 		return fmt.Errorf("otf2: write %s: %w", w.target.anchor(), err)
 	}
 	defer w.discard()

@@ -96,9 +96,9 @@ func TestTheTrueEnergyLiesWithinTheUncertainty(t *testing.T) {
 }
 
 func TestACounterThatSuffersFromBeingRead(t *testing.T) {
-	for shift := range time.Duration(10) {
-		operation := time.Millisecond + shift*777*time.Microsecond
-		g := &steppingGPU{step: 100*time.Millisecond + shift*time.Millisecond, latency: 4 * time.Millisecond, idle: 70, watts: 400, misread: 1, blind: 4 * time.Millisecond}
+	for shift := range 10 {
+		operation := time.Duration(1000+777*shift) * time.Microsecond
+		g := &steppingGPU{step: time.Duration(100+shift) * time.Millisecond, latency: 4 * time.Millisecond, idle: 70, watts: 400, misread: 1, blind: 4 * time.Millisecond}
 		e, err := g.window(t, operation, 2*time.Second)
 		got, want := float64(e.Millijoules)/1000/float64(e.Runs), g.watts*operation.Seconds()
 		if bound := float64(e.ErrorPPM) / 1e6; err != nil || math.Abs(want/got-1) > bound || bound > 0.07 {
