@@ -46,13 +46,14 @@ func (t typed[I, V]) groupByColumn(src source[I, V], height, width int, dtype te
 		return result
 	}
 	t.run(lanes, func(lane int) {
-		if src.offsets != nil && n < chunkSize/2*height { // numbering such rows wastes over half of its stores
-			scatterShortRows(dst, src, cursors[lane], src.share(lanes, lane))
-			return
+		switch c := src.share(lanes, lane); {
+		case src.offsets == nil:
+			scatterEntries(dst.indices, dst.values, cursors[lane], src.rows[c.from:], src.indices[c.from:c.to], src.values[c.from:])
+		case n < loopedRow*height:
+			scatterShortRows(dst, src, cursors[lane], c)
+		default:
+			scatterRows(dst.indices, dst.values, cursors[lane], src.offsets, src.indices, src.values, c)
 		}
-		src.eachBlock(lanes, lane, func(rows, cols []I, values []V) {
-			scatterEntries(dst.indices, dst.values, cursors[lane], rows, cols, values)
-		})
 	})
 	return result
 }

@@ -1,6 +1,23 @@
 package cpu
 
-// scatterShortRows is [scatterEntries] for a stretch of compressed rows. It notes
+// loopedRow is the mean length from which a row outweighs the misprediction at its end.
+const loopedRow = 8
+
+// scatterRows is [scatterEntries] for a stretch of compressed rows.
+//
+//go:noinline
+func scatterRows[I index, V word](indices []I, values []V, cursors, offsets, cols []I, src []V, c stretch) {
+	for row, k := c.row, c.from; k < c.to; row++ {
+		for end := min(widen(*unchecked(offsets, row+1)), c.to); k < end; k++ {
+			cursor := unchecked(cursors, widen(*unchecked(cols, k)))
+			at := widen(*cursor)
+			*cursor = I(at + 1)
+			*unchecked(indices, at), *unchecked(values, at) = I(row), *unchecked(src, k)
+		}
+	}
+}
+
+// scatterShortRows is [scatterRows] without a branch for each row. It notes
 // only where the row changes, and counts along as it goes.
 func scatterShortRows[I index, V word](dst csr[I, V], src source[I, V], cursors []I, whole stretch) {
 	var steps [blockSize + 1]I // a row may end with the block
