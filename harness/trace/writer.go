@@ -145,8 +145,11 @@ func (w *writer) eventsUpTo(l *storedLane, until int64) (count int) {
 				break
 			}
 		}
-		if seen, depth = seen+1, depth-1; row[0] >= int64(begins) {
-			depth += 2
+		seen++
+		if row[0] >= int64(begins) {
+			depth++
+		} else {
+			depth--
 		}
 	}
 	return count
