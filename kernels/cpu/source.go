@@ -4,6 +4,7 @@ package cpu
 type source[I index, V word] struct {
 	offsets, rows, indices []I
 	values                 []V
+	ascending              bool // there are offsets, and each row is known to be in order
 }
 
 // share returns a lane's stretch of the entries.
