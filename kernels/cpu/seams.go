@@ -88,7 +88,7 @@ func scatterPlaced[I index, V word](indices []I, values []V, rows, places []I, s
 	}
 }
 
-// scatterListed is [scatterEntries] for the entries at some valid positions.
+// scatterListed moves the entries at some valid positions to their columns' cursors.
 //
 //go:noinline
 func scatterListed[I index, V word](indices []I, values []V, cursors, rows, cols []I, src []V, list []uint16) {

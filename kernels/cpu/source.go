@@ -16,6 +16,14 @@ func (s source[I, V]) share(lanes, lane int) (c stretch) {
 	return c
 }
 
+// rowOf returns the row of the entry at a position.
+func (s source[I, V]) rowOf(k int) int {
+	if s.offsets == nil {
+		return int(s.rows[k])
+	}
+	return firstFrom(s.offsets, k+1) - 1
+}
+
 // counter returns what counts a lane's entries in bins of 1<<shift columns.
 func (s source[I, V]) counter(lanes int, shift uint) func(lane int, counts []I) {
 	return func(lane int, counts []I) {

@@ -39,16 +39,7 @@ func (t typed[I, V]) groupByColumn(src source[I, V], height, width int, dtype te
 		t.scatterAroundSeams(dst, src, cursors)
 		return result
 	}
-	t.run(lanes, func(lane int) {
-		switch c := src.share(lanes, lane); {
-		case src.offsets == nil:
-			scatterEntries(dst.indices, dst.values, cursors[lane], src.rows[c.from:], src.indices[c.from:c.to], src.values[c.from:])
-		case n < loopedRow*height:
-			scatterShortRows(dst, src, cursors[lane], c)
-		default:
-			scatterRows(dst.indices, dst.values, cursors[lane], src.offsets, src.indices, src.values, c)
-		}
-	})
+	t.run(lanes, func(lane int) { scatterStretch(dst, src, cursors[lane], src.share(lanes, lane)) })
 	return result
 }
 
@@ -79,16 +70,5 @@ func countColumns[I index](counts, cols []I, shift uint) {
 	}
 	for _, col := range cols {
 		count(col)
-	}
-}
-
-//go:noinline
-func scatterEntries[I index, V word](indices []I, values []V, cursors, rows, cols []I, src []V) {
-	rows, src = rows[:len(cols)], src[:len(cols)]
-	for k, col := range cols {
-		cursor := unchecked(cursors, widen(col))
-		at := widen(*cursor)
-		*cursor = I(at + 1)
-		*unchecked(indices, at), *unchecked(values, at) = rows[k], src[k]
 	}
 }
