@@ -100,6 +100,10 @@ func inBatchScript() bool {
 		return strings.Contains(string(title), ".batch]")
 	}
 	command, _ := task.CmdLine()
+	return runsBatchScript(command)
+}
+
+func runsBatchScript(command []string) bool {
 	script := command[:min(len(command), 3)] // after its interpreter, and one option of that
 	return slices.ContainsFunc(script, func(word string) bool { return filepath.Base(word) == "slurm_script" })
 }

@@ -58,3 +58,18 @@ func TestTasksByHand(t *testing.T) {
 		}
 	}
 }
+
+func TestBatchScriptByItsCommand(t *testing.T) {
+	const script = "/var/spool/slurmd/job00017/slurm_script"
+	for command, want := range map[string]bool{
+		"":                                     false,
+		"/bin/bash " + script:                  true,
+		"/bin/bash -l " + script + " argument": true,
+		"/home/me/slurm_scripts/profile run":   false,
+		"profile run --out " + script:          false,
+	} {
+		if got := runsBatchScript(strings.Fields(command)); got != want {
+			t.Errorf("%q: %v, want %v", command, got, want)
+		}
+	}
+}

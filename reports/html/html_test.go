@@ -45,6 +45,19 @@ func TestCrossovers(t *testing.T) {
 	}
 }
 
+func TestSidesOnDifferentCardsShareAChart(t *testing.T) {
+	var sides []Side
+	for _, device := range []string{"cuda:0", "cuda:1"} {
+		c := &reports.Case{Summary: &reports.Summary{}}
+		c.Device, c.Processor = device, "Made-up GPU"
+		sides = append(sides, Side{Results: &reports.Results{Cases: []*reports.Case{c}}})
+	}
+	scopes := newCaseIndex(sides).scopes()
+	if len(scopes) != 1 || !strings.HasPrefix(scopes[0].Name, "cuda:0,1 ") || len(scopes[0].Cases) != 2 {
+		t.Errorf("%d charts, of which the first is %+v", len(scopes), scopes[0])
+	}
+}
+
 func TestAFullMapIsPartOfASweepOfDensities(t *testing.T) {
 	var cases []*reports.Case
 	for _, share := range []string{"all", "1/4", "1/64"} {

@@ -81,6 +81,7 @@ func TestDoctor(t *testing.T) {
 		{"no NVRTC", "SPARSETRACE_LIBNVRTC=none", "", exitError, []string{`fault NVRTC`, `ok cuda:1 state`}},
 		{"NVRTC without its built-ins", "SPARSETRACE_LIBNVRTC=" + lone, "", exitError, []string{`fault NVRTC .* cannot compile: .*builtins`}},
 		{"array with gaps", array + "3", "--strict", exitError, []string{`warning Slurm .* --task I/N`}},
+		{"array with gaps and a share", array + "3 SPARSETRACE_TASK=2/3", "--strict", exitOK, []string{`ok Slurm job 17`}},
 		{"no TMPDIR", "TMPDIR=/dev/null/gone", "", exitError, []string{`fault temporary files .* set TMPDIR`}},
 		{"new GPU", "FAKE_MAJOR=99", "", exitError, []string{`fault NVRTC .* newer than the toolkit .*conda install`}},
 		{"old driver", "FAKE_VERSION=11080", "", exitError, []string{`fault NVRTC .* too new for this NVIDIA driver`}},
