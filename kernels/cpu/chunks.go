@@ -10,7 +10,11 @@ type (
 	quad[T any]  struct{ a, b, c, d T }
 )
 
-const chunkSize = 16
+const (
+	chunkSize = 16
+	quadSize  = 4
+	longRow   = 8 * chunkSize // a longer one is copied by a call
+)
 
 // pieceAt returns the chunk or quad that starts at s[k], which must have room for it.
 func pieceAt[P, T any](s []T, k int) *P { return (*P)(unsafe.Pointer(unchecked(s, k))) }
@@ -29,9 +33,12 @@ func startsEmptyRun[I index](offsets []I, row int) bool {
 // copyStretch copies the entries in a stretch of a's segments.
 func (a *csr[I, V]) copyStretch(indices []I, values []V, s *segments[I], c stretch) {
 	indices, values = indices[:c.to-c.from], values[:c.to-c.from]
-	short := copyShort[chunk[I], chunk[V], I, V]
+	short, piece := copyShort[chunk[I], chunk[V], I, V], chunkSize
 	if c.wantsQuads() {
-		short = copyShort[quad[I], quad[V], I, V]
+		short, piece = copyShort[quad[I], quad[V], I, V], quadSize
+	}
+	if s.uncached && sizeOf[V]() <= 8 { // with wider values it costs more than it saves
+		fetchSegments(a.indices, a.values, s.starts[c.row:c.endRow], s.offsets[c.row:], piece)
 	}
 	for row, at := c.row, c.from; at < c.to; at = int(s.offsets[row]) {
 		end, from := min(int(s.offsets[row+1]), c.to), int(s.starts[row]-s.offsets[row])+at
@@ -43,12 +50,26 @@ func (a *csr[I, V]) copyStretch(indices []I, values []V, s *segments[I], c stret
 	}
 }
 
+// fetchSegments reads into cache the lines that copying segments by pieces will need. Far more
+// misses overlap here than among the copies' stores. It returns a sum, so that the loads are not dropped.
+//
+//go:noinline
+func fetchSegments[I index, V word](indices []I, values []V, starts, offsets []I, piece int) (sum I) {
+	perLine := cacheLine / max(sizeOf[I](), sizeOf[V]())
+	for row, start := range starts {
+		n := min((widen(*unchecked(offsets, row+1)-*unchecked(offsets, row))+piece-1)&-piece, longRow)
+		for at, end := widen(start)&-perLine, min(widen(start)+n, len(indices)); at < end; at += perLine {
+			sum += *unchecked(indices, at) + I(*pieceAt[uint8](values, at))
+		}
+	}
+	return sum
+}
+
 // copyShort copies segments by pieces, and returns how many. It stops at one
 // that is long, or so near an end that its last piece might not fit.
 func copyShort[PI, PV any, I index, V word](indices []I, values []V, src *csr[I, V], starts, offsets []I) int {
-	const longest = 8 * chunkSize
 	piece, srcIndices, srcValues := sizeOf[PI]()/sizeOf[I](), src.indices, src.values
-	lastAt, lastFrom := len(indices)-piece, len(srcIndices)-longest
+	lastAt, lastFrom := len(indices)-piece, len(srcIndices)-longRow
 	row := 0
 	for at := 0; row+1 < len(offsets); row++ {
 		if startsEmptyRun(offsets, row) {
@@ -57,7 +78,7 @@ func copyShort[PI, PV any, I index, V word](indices []I, values []V, src *csr[I,
 		}
 		from, n := widen(*unchecked(starts, row)), widen(*unchecked(offsets, row+1)-*unchecked(offsets, row))
 		end := at + n
-		if n > longest || end > lastAt || from > lastFrom {
+		if n > longRow || end > lastAt || from > lastFrom {
 			break
 		}
 		for {

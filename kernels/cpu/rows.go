@@ -72,6 +72,8 @@ func entryCount[I index](offsets []I) int { return int(offsets[len(offsets)-1] -
 type segments[I index] struct {
 	starts  []I // where each is in the matrix
 	offsets []I // where each is when laid out, and where the last ends; need not start at 0
+
+	uncached bool // they lie anywhere in a matrix that outgrows the caches
 }
 
 // adjoining returns the segments of consecutive rows.
@@ -104,9 +106,11 @@ func pickRows[I index](h *host, offsets []I, rows backend.IDs) (segments[I], bac
 		})
 	}
 	ids := positions[I](h, rows)
-	return measure(h, rows.Count, 4, func(starts, ends []I, from int) int {
+	s, newOffsets, total := measure(h, rows.Count, 4, func(starts, ends []I, from int) int {
 		return measureRows(starts, ends, ids[from:], offsets)
 	})
+	s.uncached = entryCount(offsets) > 4*h.cached
+	return s, newOffsets, total
 }
 
 //go:noinline
@@ -127,10 +131,12 @@ func measureRows[I index](starts, ends, rows, offsets []I) (total int) {
 	ends, rows = ends[:len(starts)], rows[:len(starts)]
 	for k, row := range rows {
 		start := offsets[widen(row)]
-		if total += widen(offsets[widen(row)+1] - start); total > tooMany {
+		n := offsets[widen(row)+1] - start
+		if total += widen(n); total > tooMany {
 			break
 		}
-		starts[k], ends[k] = start, I(total)
+		// A piece is copied even of an empty row, and at 0 that misses no cache.
+		starts[k], ends[k] = start&sign(-n), I(total)
 	}
 	return total
 }
