@@ -106,11 +106,11 @@ func pickRows[I index](h *host, offsets []I, rows backend.IDs) (segments[I], bac
 		})
 	}
 	ids := positions[I](h, rows)
-	s, newOffsets, total := measure(h, rows.Count, 4, func(starts, ends []I, from int) int {
+	s, laidOut, total := measure(h, rows.Count, 4, func(starts, ends []I, from int) int {
 		return measureRows(starts, ends, ids[from:], offsets)
 	})
 	s.uncached = entryCount(offsets) > 4*h.cached
-	return s, newOffsets, total
+	return s, laidOut, total
 }
 
 //go:noinline
